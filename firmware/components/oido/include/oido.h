@@ -1,0 +1,141 @@
+/* Oído: speech to text for the ESP32-S3.
+ *
+ *     oido_engine *engine;
+ *     oido_config config = {.internal = {ram, ram_bytes}, .external = {psram, psram_bytes}};
+ *     if (oido_open(image, image_bytes, &config, &engine) != OIDO_OK) ...
+ *
+ *     while (count > 0) {
+ *         size_t taken = oido_push(engine, samples, count);
+ *         samples += taken, count -= taken;
+ *         while (oido_poll(engine, &result)) puts(result.text);
+ *     }
+ *     oido_finish(engine);
+ *     while (oido_poll(engine, &result)) puts(result.text);
+ *
+ * The engine allocates nothing and keeps no global state. Use an engine from one task at a time.
+ * On the chip, pin that task to a core, and run no vector (PIE) code on the other core meanwhile.
+ */
+#ifndef OIDO_H
+#define OIDO_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define OIDO_SAMPLE_RATE 16000
+#define OIDO_NAME_BYTES 32
+/* A score is a logit times this. */
+#define OIDO_SCORE_UNIT 128
+
+typedef enum {
+    OIDO_OK,
+    OIDO_IMAGE_MISSING,   /* erased flash, or not a model image */
+    OIDO_IMAGE_VERSION,   /* a model image of another format version */
+    OIDO_IMAGE_TRUNCATED, /* shorter than its header says */
+    OIDO_IMAGE_CORRUPT,   /* a checksum does not match */
+    OIDO_IMAGE_INVALID,   /* intact, but its contents break the format's rules */
+    OIDO_INTERNAL_RAM_SHORT,
+    OIDO_EXTERNAL_RAM_SHORT,
+    OIDO_SELF_TEST_FAILED
+} oido_status;
+
+/* What the engine is busy with, for profiling. */
+typedef enum {
+    OIDO_STAGE_IDLE,
+    OIDO_STAGE_LOG_MEL,
+    OIDO_STAGE_SUBSAMPLING,
+    OIDO_STAGE_FEED_FORWARD,
+    OIDO_STAGE_PROJECTIONS,
+    OIDO_STAGE_ATTENTION,
+    OIDO_STAGE_CONVOLUTION,
+    OIDO_STAGE_NORMS,
+    OIDO_STAGE_HEAD,
+    OIDO_STAGE_SEARCH,
+    OIDO_STAGE_COUNT
+} oido_stage;
+
+typedef struct {
+    void *base;
+    size_t bytes;
+} oido_arena;
+
+typedef struct {
+    oido_arena internal; /* on-chip RAM: activations. 256 KiB gives full speed */
+    oido_arena external; /* PSRAM: features, long windows, and as many weights as fit */
+
+    /* The rest is optional. `user` is passed to each callback. */
+    void *user;
+    /* Start fetching this range of flash or PSRAM into the data cache, and return. An earlier
+     * request may be waited for. Ranges are at most 32 KiB. */
+    void (*preload)(void *user, const void *address, size_t bytes);
+    /* Called when the stage changes: many times a second, so it can also feed a watchdog. */
+    void (*on_stage)(void *user, oido_stage stage);
+    /* Called with each output frame's scores, blank last. */
+    void (*on_scores)(void *user, const int16_t *scores, size_t classes);
+} oido_config;
+
+typedef struct {
+    char profile[OIDO_NAME_BYTES];
+    uint32_t image_bytes;
+    uint32_t image_id;       /* the image's checksum: equal ids mean equal images */
+    uint32_t window_samples; /* longer audio is split at a pause */
+    uint32_t internal_bytes; /* the most that the engine has used of each arena so far */
+    uint32_t external_bytes;
+} oido_info;
+
+typedef struct {
+    uint32_t start_ms; /* from the start of the clip */
+    uint32_t end_ms;
+    uint16_t text_offset; /* the word is text[text_offset .. text_offset + text_bytes) */
+    uint16_t text_bytes;
+    uint16_t confidence; /* thousandths */
+} oido_word;
+
+/* One stretch of a clip. Its pointers are good until the next call on the engine. */
+typedef struct {
+    const char *text; /* UTF-8; may be empty */
+    const oido_word *words;
+    uint32_t word_count;
+    uint64_t digest; /* of every score of the clip so far */
+    bool last;       /* the clip is done, and the next push starts another */
+} oido_result;
+
+typedef struct oido_engine oido_engine;
+
+/* Checks the image and plans memory. The image (16-byte aligned; `bytes` may exceed its length) and
+ * both arenas must outlive the engine. There is nothing to close. */
+oido_status oido_open(const void *image, size_t bytes, const oido_config *config,
+                      oido_engine **engine);
+
+/* Checks the image as oido_open does. In `info`, the arena sizes are the least that it can run in. */
+oido_status oido_inspect(const void *image, size_t bytes, oido_info *info);
+
+void oido_describe(const oido_engine *engine, oido_info *info);
+
+/* Takes 16 kHz mono samples and returns how many: fewer than `count` when a window is full and
+ * oido_poll has work to do. Results do not depend on how a clip is divided between calls. */
+size_t oido_push(oido_engine *engine, const int16_t *samples, size_t count);
+
+/* Ends the clip. Poll until a result is `last`. */
+void oido_finish(oido_engine *engine);
+
+/* Runs the model if a window is ready, which can take seconds. False if there was nothing to do. */
+bool oido_poll(oido_engine *engine, oido_result *result);
+
+/* Drops the clip in progress. */
+void oido_reset(oido_engine *engine);
+
+/* Transcribes the image's own short clip and compares the digest with the one that the host got
+ * when it built the image. Drops the clip in progress. */
+oido_status oido_self_test(oido_engine *engine, oido_result *result);
+
+const char *oido_status_text(oido_status status);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,1 @@
+"""Open-vocabulary speech recognition for the ESP32-S3."""

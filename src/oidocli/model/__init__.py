@@ -1,0 +1,1 @@
+"""The float model, its importers and its ONNX reference."""
