@@ -1,0 +1,47 @@
+PYTHON ?= python3
+CLANG_FORMAT ?= clang-format-22
+PYTEST_FLAGS ?= -n auto
+
+BIN := $(CURDIR)/.venv/bin
+INSTALLED := .venv/installed
+MODULES := $(filter-out module,$(basename $(notdir $(wildcard native/*.cmake))))
+FLOCK := $(shell command -v flock)
+
+.PHONY: test lint format native docs clean
+
+test: native
+	"$(BIN)/pytest" $(PYTEST_FLAGS)
+
+lint: $(INSTALLED)
+	"$(BIN)/ruff" check
+	"$(BIN)/ruff" format --check
+	"$(BIN)/mypy"
+	git ls-files '*.c' '*.h' | xargs $(CLANG_FORMAT) --dry-run --Werror
+
+format: $(INSTALLED)
+	"$(BIN)/ruff" check --fix-only
+	"$(BIN)/ruff" format
+	git ls-files '*.c' '*.h' | xargs $(CLANG_FORMAT) -i
+
+docs: $(INSTALLED)
+	"$(BIN)/python" tools/command_reference.py > docs/commands.md
+
+# Each module has a build folder and a lock of its own, so one that is broken holds up no other.
+native: $(INSTALLED)
+	@$(MAKE) --no-print-directory --keep-going $(MODULES:%=native-%)
+
+native-%: $(INSTALLED)
+	@mkdir -p .native/$*
+	@$(if $(FLOCK),$(FLOCK) .native/$*.lock) sh -c ' \
+	    { test -f .native/$*/build.ninja || cmake -B .native/$* -G Ninja --log-level=WARNING \
+	        -DOIDO_MODULES=$* -DOIDO_DEVELOP=ON "-DPython_EXECUTABLE=$(BIN)/python" \
+	        "-DCMAKE_MAKE_PROGRAM=$(BIN)/ninja"; } && cmake --build .native/$*'
+
+$(INSTALLED): pyproject.toml
+	test -d .venv || $(PYTHON) -m venv .venv
+	"$(BIN)/python" -m pip install --quiet --editable '.[dev]' \
+	    --config-settings wheel.cmake=false --config-settings editable.mode=inplace
+	touch $@
+
+clean:
+	rm -rf .native src/oidocli/native/*.so

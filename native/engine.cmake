@@ -1,0 +1,8 @@
+oido_module(engine
+    HEADERS
+        ${ENGINE}/include/oido.h
+        ${ENGINE}/src/image_format.h
+        ${ENGINE}/src/kernels.h
+    SOURCES ${ENGINE_SOURCES}
+    INCLUDE_DIRS ${ENGINE_INCLUDE_DIRS}
+    FLAGS ${OIDO_C_FLAGS})

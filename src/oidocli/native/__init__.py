@@ -1,0 +1,1 @@
+"""The compiled modules. Each has `ffi` and `lib`, made from its C headers when it is built."""

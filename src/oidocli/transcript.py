@@ -1,0 +1,50 @@
+"""What a clip said, whichever device heard it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    start: float  # seconds from the start of the clip
+    end: float
+    confidence: float  # 0 to 1
+
+    @classmethod
+    def from_c(cls, text: bytes, word: Any) -> Self:
+        """Reads an `oido_word`, which points into its result's text."""
+        spelling = text[word.text_offset : word.text_offset + word.text_bytes]
+        return cls(
+            spelling.decode(errors="replace"),
+            word.start_ms / 1000,
+            word.end_ms / 1000,
+            word.confidence / 1000,
+        )
+
+
+@dataclass(frozen=True)
+class Transcript:
+    text: str
+    words: tuple[Word, ...]
+    digest: str  # 16 hex digits that hash every score: equal digests mean bit-equal results
+
+    @classmethod
+    def from_c(cls, text: bytes, words: Iterable[Any], digest: int) -> Self:
+        """Reads the parts of one `oido_result`."""
+        return cls(
+            text.decode(errors="replace"),
+            tuple(Word.from_c(text, word) for word in words),
+            f"{digest:016x}",
+        )
+
+    @classmethod
+    def join(cls, stretches: Iterable[Self]) -> Self:
+        """A whole clip from its results in order. The last digest covers them all."""
+        parts = list(stretches)
+        return cls(
+            " ".join(part.text for part in parts if part.text),
+            tuple(word for part in parts for word in part.words),
+            parts[-1].digest,
+        )
