@@ -1,15 +1,18 @@
 """Audio files of any common format, as 16 kHz mono int16 samples."""
 
+import os
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain, groupby
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, Literal
 
 import av
 import numpy as np
+from av.container import InputContainer
 from numpy.typing import NDArray
 
 from oidocli.errors import OidoError
@@ -21,6 +24,11 @@ STANDARD_INPUT = "-"
 
 _RATES = range(1_000, 768_001)
 _MAX_PEAK = 64.0  # float files pass full scale a little; far above it they hold unscaled integers
+
+_UNKNOWN_SIZE = 0x7F00_0000  # a writer to a pipe states about 2 or 4 GiB
+_SIZE_SLACK = 64  # some writers count the header as samples
+_MAX_CHUNKS = 1_000
+_LENGTH_SLACK_SECONDS = 0.25  # a stated length may include the encoder's padding
 
 # Playlists (hls, concat, dash) are left out, and no protocol is allowed: a file must not make
 # FFmpeg open another file or a URL.
@@ -41,8 +49,10 @@ def stream_audio(path: Path | str) -> Iterator[Samples]:
     name = "Standard input" if str(path) == STANDARD_INPUT else str(path)
     try:
         with _open_seekable(path) as file:
-            for channels in _decode(file, name):
-                yield _to_mono(channels, name)
+            _check_header(file, name)
+            with _open_container(file, name) as container:
+                for channels in _resample(_decode(container, name)):
+                    yield _to_mono(channels, name)
     except av.FFmpegError as error:
         raise _damaged(name) from error
     except OSError as error:
@@ -66,32 +76,118 @@ def _open_seekable(path: Path | str) -> Iterator[IO[bytes]]:
             yield file
 
 
-def _decode(file: IO[bytes], name: str) -> Iterator[NDArray[np.float32]]:
-    """Blocks of (samples, channels) at 16 kHz."""
-    if not file.read(1):
+def _check_header(file: IO[bytes], name: str) -> None:
+    """FFmpeg reads a WAV or AIFF that was cut short without a word, and big-endian WAV as noise."""
+    magic = file.read(12)[:4]
+    if not magic:
         raise OidoError(f"{name} is empty.", "Record or copy it again.")
+    if magic == b"RIFX":
+        raise OidoError(f"{name} is a big-endian WAV file.", "Export it as ordinary WAV or FLAC.")
+    if magic in (b"RIFF", b"RF64", b"FORM"):
+        stated = _seek_samples(file, "big" if magic == b"FORM" else "little")
+        start = file.tell()
+        if file.seek(0, os.SEEK_END) - start + _SIZE_SLACK < stated < _UNKNOWN_SIZE:
+            raise _damaged(name)
     file.seek(0)
+
+
+def _seek_samples(file: IO[bytes], order: Literal["little", "big"]) -> int:
+    """Walks the chunks to the one that holds the samples, and returns its stated size."""
+    long_size = None
+    for _ in range(_MAX_CHUNKS):
+        kind, size = file.read(4), int.from_bytes(file.read(4), order)
+        if kind in (b"data", b"SSND", b""):
+            return long_size or size
+        end = file.tell() + size + size % 2
+        if kind == b"ds64":  # RF64 keeps its sizes here
+            long_size = int.from_bytes(file.read(16)[8:], order)
+        file.seek(end)
+    return 0
+
+
+def _open_container(file: IO[bytes], name: str) -> InputContainer:
     try:
-        container = av.open(file, "r", container_options=_OPEN_OPTIONS, metadata_errors="replace")
+        return av.open(file, "r", container_options=_OPEN_OPTIONS, metadata_errors="replace")
     except av.FFmpegError as error:
         raise OidoError(
             f"{name} is not audio that oido can read, or is cut short.",
             "Give a complete WAV, FLAC, MP3, Ogg or M4A file.",
         ) from error
-    with container:
-        if not container.streams.audio:
-            raise OidoError(f"{name} has no sound track.", "Give a file that holds audio.")
+
+
+def _decode(container: InputContainer, name: str) -> Iterator[av.AudioFrame]:
+    if not container.streams.audio:
+        raise OidoError(f"{name} has no sound track.", "Give a file that holds audio.")
+    stream = container.streams.audio[0]
+    if stream.codec_context is None:
+        raise OidoError(f"{name} has a codec that oido cannot read.", "Export it as WAV or FLAC.")
+    padded = stream.codec_context.name == "pcm_f24le"
+    seconds = 0.0
+    for packet in container.demux(stream):
+        try:
+            frames = _padded_frames(packet, stream) if padded else stream.decode(packet)
+        except av.InvalidDataError:
+            if container.format.name != "mp3":  # taggers leave other data between MP3 frames
+                raise
+            continue
+        for frame in frames:
+            if frame.sample_rate not in _RATES:
+                raise OidoError(
+                    f"{name} has a sample rate of {frame.sample_rate} Hz.",
+                    f"Export it at {_RATES[0]} to {_RATES[-1]} Hz.",
+                )
+            seconds += frame.samples / frame.sample_rate
+            yield frame
+    if seconds < _stated_seconds(container, stream) - _LENGTH_SLACK_SECONDS:
+        raise _damaged(name)
+
+
+def _padded_frames(packet: av.Packet[Any], stream: av.AudioStream) -> list[av.AudioFrame]:
+    """24-bit samples in four bytes, which FFmpeg takes for floats.
+
+    The WAV standard leaves the lowest byte empty; `arecord -f S24_LE` leaves the highest.
+    """
+    count = packet.size // (4 * stream.channels) * stream.channels
+    if not count:
+        return []
+    words = np.frombuffer(bytes(packet), "<i4", count)
+    words = words << 8 if (words & 0xFF).any() else words
+    frame = av.AudioFrame.from_ndarray(words[None], format="s32", layout=stream.layout.name)
+    frame.sample_rate = stream.sample_rate
+    return [frame]
+
+
+def _stated_seconds(container: InputContainer, stream: av.AudioStream) -> float:
+    """The length that the header promises, or 0 where FFmpeg only estimates one."""
+    kind = container.format.name.partition(",")[0]
+    # Only an MP3 with a length header has a start time, which is its encoder's delay.
+    stated = kind in ("flac", "mov") or (kind == "mp3" and stream.start_time)
+    if stated and stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    return 0.0
+
+
+def _resample(frames: Iterator[av.AudioFrame]) -> Iterator[NDArray[np.float32]]:
+    """Blocks of (samples, channels) at 16 kHz. Joined recordings may change format on the way."""
+    for _, run in groupby(frames, lambda f: (f.sample_rate, f.format.name, f.layout.name)):
         resampler = av.AudioResampler("flt", rate=SAMPLE_RATE, frame_size=SAMPLE_RATE)
-        for frame in container.decode(container.streams.audio[0]):
+        for frame in chain(run, [None]):
             for block in resampler.resample(frame):
-                yield block.to_ndarray().reshape(block.samples, -1)
-        for block in resampler.resample(None):
-            yield block.to_ndarray().reshape(block.samples, -1)
+                yield block.to_ndarray().astype(np.float32, copy=False).reshape(block.samples, -1)
 
 
 def _to_mono(channels: NDArray[np.float32], name: str) -> Samples:
-    mono = channels.mean(axis=1)
-    return np.clip(np.rint(mono * 32768), -32768, 32767).astype(np.int16)
+    if not np.abs(channels).max() <= _MAX_PEAK:
+        raise OidoError(
+            f"{name} holds float samples that are NaN or far outside -1 to 1.",
+            "Scale them to that range, or save them as 16-bit integers.",
+        )
+    # A channel wired in opposite phase would cancel the first in a plain mean.
+    first = channels[:, :1]
+    opposed = np.square(channels + first).sum(0) < np.square(channels - first).sum(0) / 4
+    mono = np.where(opposed, -channels, channels).mean(axis=1)
+    samples: Samples = np.clip(np.rint(mono * 32768), -32768, 32767).astype(np.int16)
+    return samples
 
 
 def _damaged(name: str) -> OidoError:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from oidocli.model.refusal import damaged, quote, unsupported
 
@@ -41,7 +42,9 @@ _FIXED: dict[str, dict[str, tuple[object, ...]]] = {
         "causal_downsampling": (False,),
         "self_attention_model": ("rel_pos",),
         "att_context_size": (None, [-1, -1], [[-1, -1]]),
+        "att_chunk_context_size": (None,),
         "att_context_style": ("regular",),
+        "conv_context_style": ("regular",),
         "conv_norm_type": ("batch_norm",),
         "reduction": (None,),
         "global_tokens": (0,),

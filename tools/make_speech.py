@@ -1,0 +1,143 @@
+"""Writes the synthetic speech in src/oidocli/speech/. Every random choice is seeded.
+
+pip install piper-tts scipy
+python tools/make_speech.py
+"""
+
+from pathlib import Path
+
+import av
+import numpy as np
+import onnxruntime
+from huggingface_hub import hf_hub_download
+from piper import PiperVoice, SynthesisConfig
+from scipy import signal
+
+from oidocli.audio import SAMPLE_RATE
+from oidocli.speech import CHECK_TEXT, FOLDER, KNOWN_ANSWER_TEXT
+
+SEED = 1
+OPUS_BITS_PER_SECOND = 40_000
+SENTENCES = Path(__file__).with_name("speech_sentences.txt")
+
+# Each voice's file, and the range of resampling that moves its pitch and formants.
+VOICES = {
+    "en/en_US/ljspeech/medium/en_US-ljspeech-medium": (0.82, 1.1),
+    "en/en_US/john/medium/en_US-john-medium": (0.9, 1.15),
+    "en/en_GB/cori/high/en_GB-cori-high": (0.82, 1.1),
+}
+# Five conditions and three voices, taken in turn, give every pairing.
+CONDITIONS = ("clean", "noise", "room", "clean", "babble")
+
+
+def load_voice(name):
+    hf_hub_download("rhasspy/piper-voices", f"{name}.onnx.json")
+    return PiperVoice.load(hf_hub_download("rhasspy/piper-voices", f"{name}.onnx"))
+
+
+def speak(voice, text, *, pace=1.0, pitch=1.0):
+    """Unit RMS, at 16 kHz."""
+    config = SynthesisConfig(length_scale=pitch / pace)
+    pause = np.zeros(voice.config.sample_rate // 4)
+    parts = [
+        p for chunk in voice.synthesize(text, config) for p in (chunk.audio_float_array, pause)
+    ]
+    rate = round(voice.config.sample_rate * pitch / 50) * 50
+    return unit(signal.resample_poly(np.concatenate(parts[:-1]), SAMPLE_RATE, rate))
+
+
+def unit(x):
+    return x / np.sqrt(np.mean(x**2))
+
+
+def gain(decibels):
+    return 10 ** (decibels / 20)
+
+
+def tilt(x, decibels_per_octave):
+    frequencies = np.maximum(np.fft.rfftfreq(len(x), 1 / SAMPLE_RATE), 100)
+    response = gain(decibels_per_octave * np.log2(frequencies / 1000))
+    return unit(np.fft.irfft(np.fft.rfft(x) * response, len(x)))
+
+
+def coloured_noise(rng, length):
+    return tilt(rng.normal(size=length), rng.uniform(-6, 0))
+
+
+def machine_noise(rng, length):
+    """Noise that swells and fades, over mains hum."""
+    time = np.arange(length) / SAMPLE_RATE
+    swell = 1 + rng.uniform(0, 0.6) * np.sin(2 * np.pi * rng.uniform(0.2, 3) * time)
+    mains = rng.choice([50, 60])
+    hum = sum(rng.uniform(0, 0.5) / k * np.sin(2 * np.pi * mains * k * time) for k in range(1, 8))
+    return unit(coloured_noise(rng, length) * swell + hum)
+
+
+def babble(rng, talkers, length):
+    chosen = (talkers[index] for index in rng.choice(len(talkers), 6, replace=False))
+    return unit(sum(np.resize(np.roll(x, rng.integers(len(x))), length) for x in chosen))
+
+
+def in_room(rng, x):
+    """The direct sound, then a tail of noise that falls by 60 dB in the reverberation time."""
+    length = int(rng.uniform(0.2, 0.8) * SAMPLE_RATE)
+    tail = tilt(rng.normal(size=length), -1.5) * gain(np.linspace(0, -60, length))
+    tail[: rng.integers(40, 200)] = 0
+    response = tail / np.linalg.norm(tail) * gain(rng.uniform(-8, 2))
+    response[0] = 1
+    return unit(signal.fftconvolve(x, response)[: len(x)])
+
+
+def record(rng, speech, condition, talkers):
+    """What a microphone would give: silence either side, colour, a noise floor and a level."""
+    x = np.pad(speech, (rng.uniform(0.1, 0.8, 2) * SAMPLE_RATE).astype(int))
+    if condition in ("room", "babble"):
+        x = in_room(rng, x)
+    x = tilt(x, rng.uniform(-2.5, 2.5))
+    if condition == "noise":
+        x = x + machine_noise(rng, len(x)) * gain(-rng.uniform(5, 20))
+    if condition == "babble":
+        x = x + babble(rng, talkers, len(x)) * gain(-rng.uniform(10, 22))
+    x = x + coloured_noise(rng, len(x)) * gain(-rng.uniform(28, 50))
+    return x * gain(rng.uniform(-36, -18))
+
+
+def studio(rng, speech, margin_seconds):
+    x = np.pad(speech, int(margin_seconds * SAMPLE_RATE))
+    return (x + coloured_noise(rng, len(x)) * gain(-40)) * gain(-24)
+
+
+def write(path, x):
+    samples = np.clip(np.rint(x * 32768), -32768, 32767).astype(np.int16)
+    frame = av.AudioFrame.from_ndarray(samples[None], format="s16", layout="mono")
+    frame.sample_rate, frame.pts = SAMPLE_RATE, 0
+    with av.open(str(path), "w", container_options={"fflags": "+bitexact"}) as container:
+        codec = "libopus" if path.suffix == ".opus" else "flac"
+        stream = container.add_stream(codec, rate=SAMPLE_RATE, layout="mono")
+        stream.bit_rate = OPUS_BITS_PER_SECOND
+        container.mux(stream.encode(frame) + stream.encode(None))
+
+
+def main():
+    onnxruntime.set_seed(SEED)  # the voices draw noise inside their graphs
+    rng = np.random.default_rng(SEED)
+    voices = [(load_voice(name), pitches) for name, pitches in VOICES.items()]
+
+    spoken = []
+    for index, text in enumerate(SENTENCES.read_text(encoding="utf-8").splitlines()):
+        voice, pitches = voices[index % len(voices)]
+        spoken.append(speak(voice, text, pace=rng.uniform(0.8, 1.15), pitch=rng.uniform(*pitches)))
+    (FOLDER / "calibration").mkdir(exist_ok=True)
+    for index, speech in enumerate(spoken):
+        condition = CONDITIONS[index % len(CONDITIONS)]
+        others = spoken[:index] + spoken[index + 1 :]
+        path = FOLDER / "calibration" / f"{index:02}-{condition}.opus"
+        write(path, record(rng, speech, condition, others))
+
+    (american, _), _, (british, _) = voices
+    write(FOLDER / "check.flac", studio(rng, speak(british, f"{CHECK_TEXT}."), 0.2))
+    write(FOLDER / "known_answer.flac", studio(rng, speak(american, f"{KNOWN_ANSWER_TEXT}."), 0.05))
+
+
+if __name__ == "__main__":
+    main()
