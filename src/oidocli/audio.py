@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain, groupby
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import IO, Literal
 
 import av
 import numpy as np
@@ -125,7 +125,7 @@ def _decode(container: InputContainer, name: str) -> Iterator[av.AudioFrame]:
     seconds = 0.0
     for packet in container.demux(stream):
         try:
-            frames = _padded_frames(packet, stream) if padded else stream.decode(packet)
+            frames = _padded_frames(bytes(packet), stream) if padded else stream.decode(packet)
         except av.InvalidDataError:
             if container.format.name != "mp3":  # taggers leave other data between MP3 frames
                 raise
@@ -142,15 +142,15 @@ def _decode(container: InputContainer, name: str) -> Iterator[av.AudioFrame]:
         raise _damaged(name)
 
 
-def _padded_frames(packet: av.Packet[Any], stream: av.AudioStream) -> list[av.AudioFrame]:
+def _padded_frames(data: bytes, stream: av.AudioStream) -> list[av.AudioFrame]:
     """24-bit samples in four bytes, which FFmpeg takes for floats.
 
     The WAV standard leaves the lowest byte empty; `arecord -f S24_LE` leaves the highest.
     """
-    count = packet.size // (4 * stream.channels) * stream.channels
+    count = len(data) // (4 * stream.channels) * stream.channels
     if not count:
         return []
-    words = np.frombuffer(bytes(packet), "<i4", count)
+    words = np.frombuffer(data, "<i4", count)
     words = words << 8 if (words & 0xFF).any() else words
     frame = av.AudioFrame.from_ndarray(words[None], format="s32", layout=stream.layout.name)
     frame.sample_rate = stream.sample_rate

@@ -16,7 +16,7 @@ def calibration_clips() -> list[Samples]:
 
 
 def check_clip() -> Samples:
-    """CHECK_TEXT, about 5 s. It is not among the calibration clips."""
+    """CHECK_TEXT, about 4 s. It is not among the calibration clips."""
     return read_audio(FOLDER / "check.flac")
 
 
