@@ -1,0 +1,161 @@
+/* Loads the model and runs the jobs. Every call on the engine is made here, from one task. */
+#include <string.h>
+
+#include "state.h"
+
+size_t app_state_bytes(void) {
+    return sizeof(app_state);
+}
+
+app_state *app_create(void *memory, const app_port *port) {
+    app_state *app = memset(memory, 0, sizeof *app);
+    app->port = *port;
+    return app;
+}
+
+const char *app_state_text(const app_state *app) {
+    switch (app->state) {
+    case BOARD_STARTING:
+        return "loading the model";
+    case BOARD_READY:
+        return "ready";
+    case BOARD_NO_PARTITION:
+        return "no model partition";
+    case BOARD_HALTED:
+        return "the chip was reset while it loaded the model";
+    default:
+        return oido_status_text(app->status);
+    }
+}
+
+/* Charges the cycles since the last change to the stage that ends. */
+static void on_stage(void *user, oido_stage stage) {
+    app_state *app = user;
+    worker_state *worker = &app->worker;
+    const uint32_t now = app->port.cycles ? app->port.cycles() : 0;
+    if (worker->stage != OIDO_STAGE_IDLE) {
+        worker->end.stage_cycles[worker->stage] += now - worker->stage_began;
+        if (worker->phase == JOB_FINISHING)
+            worker->end.final_cycles += now - worker->stage_began;
+    }
+    worker->stage = stage;
+    worker->stage_began = now;
+    atomic_store_explicit(&app->pulse, app->pulse + 1, memory_order_relaxed);
+    if (app->port.feed_watchdog)
+        app->port.feed_watchdog();
+}
+
+static board_state load_model(app_state *app) {
+    const app_port *port = &app->port;
+    if (port->start_failed)
+        return BOARD_HALTED;
+    if (!port->model)
+        return BOARD_NO_PARTITION;
+
+    const oido_config config = {.internal = port->internal,
+                                .external = port->external,
+                                .user = app,
+                                .preload = port->preload,
+                                .on_stage = on_stage};
+    app->status = oido_open(port->model, port->model_bytes, &config, &app->worker.engine);
+    if (app->status == OIDO_OK)
+        oido_describe(app->worker.engine, &app->image);
+    if (app->status == OIDO_INTERNAL_RAM_SHORT || app->status == OIDO_EXTERNAL_RAM_SHORT)
+        oido_inspect(port->model, port->model_bytes, &app->image);
+    return app->status == OIDO_OK ? BOARD_READY : BOARD_REFUSED;
+}
+
+static void begin_job(app_state *app) {
+    const uint32_t asked = app->jobs_asked; /* before `kind`: a later START is seen next time */
+    job_streams *streams = &app->streams;
+    oido_reset(app->worker.engine);
+    app->worker = (worker_state){
+        .engine = app->worker.engine,
+        .phase = app->kind == JOB_SELF_TEST ? JOB_TESTING : JOB_LISTENING,
+        .stage = OIDO_STAGE_IDLE,
+    };
+    streams->audio_written = 0;
+    streams->audio_read = 0;
+    streams->audio_ended = false;
+    streams->output_written = 0;
+    streams->output_read = 0;
+    app->jobs_begun = asked;
+}
+
+static void run_self_test(worker_state *worker) {
+    worker->end.status = oido_self_test(worker->engine, &worker->result);
+    if (worker->end.status == OIDO_OK)
+        worker->cursor.what = SENDING_RESULT;
+    worker->phase = JOB_ENDING;
+}
+
+static bool take_result(worker_state *worker) {
+    if (!oido_poll(worker->engine, &worker->result))
+        return false;
+    worker->cursor.what = SENDING_RESULT;
+    if (worker->result.last)
+        worker->phase = JOB_ENDING;
+    return true;
+}
+
+static bool take_audio(worker_state *worker, job_streams *streams) {
+    const bool ended = streams->audio_ended; /* before the count, which is then final */
+    const uint32_t read = streams->audio_read, waiting = streams->audio_written - read;
+    const uint32_t first = read % AUDIO_RING_SAMPLES;
+    if (waiting > 0) {
+        const uint32_t count = smaller(waiting, AUDIO_RING_SAMPLES - first);
+        streams->audio_read =
+            read + (uint32_t)oido_push(worker->engine, streams->audio + first, count);
+    } else if (ended) {
+        worker->phase = JOB_FINISHING;
+        oido_finish(worker->engine);
+    }
+    return waiting > 0 || ended;
+}
+
+static void end_job(worker_state *worker) {
+    oido_info info;
+    oido_describe(worker->engine, &info);
+    worker->end.header = (record_header){RECORD_END, sizeof worker->end};
+    worker->end.image_id = info.image_id;
+    worker->end.internal_bytes = info.internal_bytes;
+    worker->end.external_bytes = info.external_bytes;
+    worker->cursor.what = SENDING_END;
+    worker->phase = JOB_DONE;
+}
+
+static bool advance_job(worker_state *worker, job_streams *streams) {
+    /* A result points into the engine, which must rest until it is copied out. */
+    if (worker->cursor.what != SENDING_NOTHING)
+        return send_record(worker, streams);
+    switch (worker->phase) {
+    case JOB_TESTING:
+        run_self_test(worker);
+        return true;
+    case JOB_LISTENING:
+        return take_result(worker) || take_audio(worker, streams);
+    case JOB_FINISHING:
+        return take_result(worker);
+    case JOB_ENDING:
+        end_job(worker);
+        return true;
+    default:
+        return false;
+    }
+}
+
+bool app_work(app_state *app) {
+    bool worked = true;
+    if (app->state == BOARD_STARTING)
+        app->state = load_model(app);
+    else if (app->jobs_begun != app->jobs_asked)
+        begin_job(app);
+    else
+        worked = advance_job(&app->worker, &app->streams);
+
+    if (app->worker.stage != OIDO_STAGE_IDLE)
+        on_stage(app, OIDO_STAGE_IDLE); /* waiting for audio is no stage's time */
+    if (app->port.feed_watchdog)
+        app->port.feed_watchdog();
+    return worked;
+}

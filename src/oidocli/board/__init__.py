@@ -1,0 +1,1 @@
+"""Boards, real and virtual: building the firmware, flashing, and talking over the serial port."""

@@ -1,0 +1,130 @@
+"""A board at the other end of a serial port, used much as the host's Engine is."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from oidocli.board import diagnosis, ports
+from oidocli.board.job import Job, JobLostError
+from oidocli.board.link import Link, unpack
+from oidocli.board.virtual import VirtualBoard
+from oidocli.engine import ImageInfo, Samples
+from oidocli.errors import OidoError
+from oidocli.native.application import ffi, lib
+from oidocli.transcript import Transcript
+
+START_SECONDS = 30.0  # to check a model and copy it into PSRAM
+
+STAGES = {
+    number: name.removeprefix("OIDO_STAGE_").lower()
+    for number, name in sorted(ffi.typeof("oido_stage").elements.items())
+    if number not in (lib.OIDO_STAGE_IDLE, lib.OIDO_STAGE_COUNT)
+}
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """One clip's run. The cycles are zero on a board that does not count them."""
+
+    transcript: Transcript
+    stage_cycles: dict[str, int]
+    final_cycles: int  # from the end of the clip to its text
+    internal_bytes: int  # the most that the engine has used since the board started
+    external_bytes: int
+
+
+class Board:
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self.port = link.name
+        info = self._wait_until_ready()
+        self.image = ImageInfo.from_c(info.image)
+        self.cpu_hz: int = info.cpu_hz
+
+    @property
+    def measured(self) -> bool:
+        """Whether cycles come from a real chip's counter."""
+        return self.cpu_hz != 0
+
+    @property
+    def device(self) -> str:
+        return "virtual board" if self.port == ports.VIRTUAL else f"board on {self.port}"
+
+    def require(self, image: ImageInfo) -> None:
+        """Refuses a board that holds any other image."""
+        if self.image.image_id != image.image_id:
+            same_name = self.image.profile == image.profile
+            held = "another build of" if same_name else f"the profile {self.image.profile}, not"
+            raise OidoError(
+                f"The {self.device} holds {held} {image.profile}.",
+                f"Run `oido flash {self.port} --profile {image.profile}`.",
+            )
+
+    def transcribe(self, audio: Samples | Iterable[Samples]) -> Transcript:
+        """Takes 16 kHz mono audio, whole or in blocks."""
+        return self.measure(audio).transcript
+
+    def measure(self, audio: Samples | Iterable[Samples]) -> Measurement:
+        return self._run(lib.JOB_TRANSCRIBE, [audio] if isinstance(audio, np.ndarray) else audio)
+
+    def self_test(self) -> Transcript:
+        """Transcribes the image's own clip, and fails unless the digest is the expected one."""
+        return self._run(lib.JOB_SELF_TEST, []).transcript
+
+    def _run(self, kind: int, blocks: Iterable[Samples]) -> Measurement:
+        job = Job(self._link, self._wait_until_ready().receive_bytes, blocks)
+        results = []
+        try:
+            for record_kind, record in job.run(kind):
+                if record_kind == lib.RECORD_RESULT:
+                    results.append(_read_result(record))
+        except JobLostError:
+            raise diagnosis.restarted(self.port, self._hello()) from None
+
+        end = unpack("record_end", record)
+        if end.image_id != self.image.image_id:
+            raise OidoError(
+                f"The model on the {self.device} has changed.", "Run the command again."
+            )
+        if end.status != lib.OIDO_OK:
+            raise diagnosis.self_test_failed(self.port)
+        return Measurement(
+            Transcript.join(results),
+            {name: end.stage_cycles[number] for number, name in STAGES.items()},
+            end.final_cycles,
+            end.internal_bytes,
+            end.external_bytes,
+        )
+
+    def _hello(self) -> Any:
+        reply = self._link.ask(lib.MESSAGE_HELLO, ffi.new("message_header *"))
+        return unpack("message_info", reply.data)
+
+    def _wait_until_ready(self) -> Any:
+        deadline = time.monotonic() + START_SECONDS
+        while (info := self._hello()).state == lib.BOARD_STARTING and time.monotonic() < deadline:
+            time.sleep(0.02)
+        if info.state != lib.BOARD_READY:
+            raise diagnosis.not_ready(self.port, info)
+        return info
+
+
+@contextmanager
+def connect(port: str | None = None, *, restarting: bool = False) -> Iterator[Board]:
+    """The board on `port`, or the one that `--board` means. `restarting` waits for the port."""
+    name = url = ports.port_to_use(port)
+    with ExitStack() as stack:
+        if name == ports.VIRTUAL:
+            url = stack.enter_context(closing(VirtualBoard.from_saved_flash())).url
+        yield Board(stack.enter_context(closing(Link(name, url, restarting=restarting))))
+
+
+def _read_result(record: bytes) -> Transcript:
+    result = unpack("record_result", record)
+    first_word, text_start = ffi.sizeof("record_result"), len(record) - result.text_bytes
+    words = ffi.from_buffer("record_word[]", record[first_word:text_start])
+    return Transcript.from_c(record[text_start:], words, result.digest)

@@ -1,0 +1,89 @@
+"""ESP-IDF's partition table: the CSV that people read, and the binary that the bootloader reads."""
+
+import hashlib
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from oidocli.errors import OidoError
+from oidocli.native.application import ffi, lib
+
+FLASH_BYTES = 16 * 1024 * 1024
+TABLE_OFFSET = 0x8000
+TABLE_BYTES = 0xC00
+APP_OFFSET = 0x10000  # the 28 KiB between the table and here are free for settings
+MODEL_OFFSET = 0x80000
+MODEL_NAME: str = ffi.string(lib.PROTOCOL_MODEL_PARTITION).decode()
+
+APP, DATA = 0x00, 0x01
+FACTORY, UNDEFINED = 0x00, 0x06
+_NAMES = {(APP, FACTORY): "app, factory", (DATA, UNDEFINED): "data, undefined"}
+
+_ENTRY = struct.Struct("<2sBBII16sI")  # magic, type, subtype, offset, size, name, flags
+_ENTRY_MAGIC = b"\xaa\x50"
+_MD5_PREFIX = b"\xeb\xeb" + b"\xff" * 14
+
+
+@dataclass(frozen=True)
+class Partition:
+    name: str
+    type: int
+    subtype: int
+    offset: int
+    size: int
+
+    @property
+    def end(self) -> int:
+        return self.offset + self.size
+
+
+def layout(model_bytes: int = 0) -> list[Partition]:
+    """The model gets all the flash after the application, so one table serves every profile."""
+    room = FLASH_BYTES - MODEL_OFFSET
+    if model_bytes > room:
+        raise OidoError(
+            f"The model image is {model_bytes:,} bytes, and a 16 MB board has room for {room:,}.",
+            "Build a smaller model.",
+        )
+    return [
+        Partition("factory", APP, FACTORY, APP_OFFSET, MODEL_OFFSET - APP_OFFSET),
+        Partition(MODEL_NAME, DATA, UNDEFINED, MODEL_OFFSET, room),
+    ]
+
+
+def find_model(table: Sequence[Partition]) -> Partition | None:
+    return next((part for part in table if (part.type, part.name) == (DATA, MODEL_NAME)), None)
+
+
+def to_csv(table: Sequence[Partition]) -> str:
+    return "# Name, Type, SubType, Offset, Size, Flags\n" + "".join(
+        f"{part.name}, {_NAMES[part.type, part.subtype]}, {part.offset:#x}, {part.size:#x},\n"
+        for part in table
+    )
+
+
+def to_binary(table: Sequence[Partition]) -> bytes:
+    entries = b"".join(
+        _ENTRY.pack(
+            _ENTRY_MAGIC, part.type, part.subtype, part.offset, part.size, part.name.encode(), 0
+        )
+        for part in table
+    )
+    return (entries + _md5_row(entries)).ljust(TABLE_BYTES, b"\xff")
+
+
+def from_binary(data: bytes) -> list[Partition]:
+    """Reads any project's table. Erased or damaged flash gives an empty one."""
+    table = []
+    for start in range(0, min(len(data), TABLE_BYTES) - _ENTRY.size + 1, _ENTRY.size):
+        row = data[start : start + _ENTRY.size]
+        magic, kind, subtype, offset, size, name, _flags = _ENTRY.unpack(row)
+        if magic != _ENTRY_MAGIC:  # the checksum is optional
+            return table if row in (_md5_row(data[:start]), b"\xff" * _ENTRY.size) else []
+        label = name.partition(b"\0")[0].decode(errors="replace")
+        table.append(Partition(label, kind, subtype, offset, size))
+    return []
+
+
+def _md5_row(entries: bytes) -> bytes:
+    return _MD5_PREFIX + hashlib.md5(entries, usedforsecurity=False).digest()
