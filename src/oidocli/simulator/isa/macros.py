@@ -1,0 +1,88 @@
+"""Assembler macros with which llvm-mc reads a source written for Espressif's GNU as."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import combinations
+
+from oidocli.simulator.isa.encoding import Instruction, Register
+from oidocli.simulator.isa.pie import PIE
+
+_FILES = {"a": 16, "f": 16, "q": 8}
+
+# GNU as pads before a loop so that its body starts within one fetch, and under ESP-IDF's
+# -mlongcalls it turns a call into a load and an indirect call. The label 90000 marks the last
+# `entry`, which lies on a word, and .fill waits until the distance from it is known. A loop has
+# 3 bytes, so it must start at 1 mod 4: at 0, 2 and 3 that takes both no-ops, the 3-byte one and
+# the 2-byte one.
+_AS_GNU_DOES = r"""
+.macro entry stack, bytes
+.if (\bytes) < 0 || (\bytes) > 32760 || (\bytes) % 8
+.error "entry: \bytes is not 0..32760 in steps of 8"
+.endif
+90000: .byte 0x36, .L.a.\stack | ((\bytes) << 1 & 0xf0), (\bytes) >> 7
+.endm
+.macro aligned_loop kind, count, end
+90001: .fill 0x5 >> ((90001b - 90000b) & 3) & 1, 3, 0x0020f0
+.fill 0x9 >> ((90001b - 90000b) & 3) & 1, 2, 0xf03d
+.byte 0x76, \kind | .L.a.\count, \end - 90002f - 1
+90002:
+.endm
+.irp size, 4, 8, 12
+.macro call\size callee
+movi a\size, \callee
+callx\size a\size
+.endm
+.endr
+.macro loop count, end
+aligned_loop 0x80, \count, \end
+.endm
+.macro loopnez count, end
+aligned_loop 0x90, \count, \end
+.endm
+.macro loopgtz count, end
+aligned_loop 0xa0, \count, \end
+.endm
+"""
+
+
+@cache
+def prelude() -> str:
+    """The text that goes before every assembly source."""
+    lines = [f".set .L.{file}.{file}{n}, {n}" for file, size in _FILES.items() for n in range(size)]
+    lines += [".set .L.a.sp, 1", _AS_GNU_DOES]
+    for instruction in PIE:
+        lines += _macro(instruction)
+    return "\n".join(lines) + "\n"
+
+
+def _macro(instruction: Instruction) -> Iterator[str]:
+    def refuse(condition: str, reason: str) -> str:
+        return f'{condition}\n.error "{instruction.name}: {reason}"\n.exitm\n.endif'
+
+    parameters = ", ".join(f"p{n}:req" for n in range(len(instruction.operands)))
+    yield f".macro {instruction.name} {parameters}"
+    terms, outputs = [hex(instruction.opcode)], []
+    for n, operand in enumerate(instruction.operands):
+        text = rf"\p{n}"
+        if isinstance(operand, Register):
+            field = f".L.{operand.file}.{text}"
+            names = f"{operand.file}0..{operand.file}{_FILES[operand.file] - 1}"
+            yield refuse(f".ifndef {field}", f"{text} is not one of {names}")
+            if operand.written:
+                outputs.append((operand.file, field))
+        else:
+            count, step = 1 << len(operand.bits), operand.scale
+            low = -count // 2 * step if operand.signed else 0
+            high = low + (count - 1) * step
+            yield refuse(
+                f".if ({text}) < {low} || ({text}) > {high} || ({text}) % {step}",
+                f"{text} is not {low}..{high} in steps of {step}",
+            )
+            field = f"(({text}) / {step})"
+        terms += [f"((({field} >> {at}) & 1) << {bit})" for at, bit in enumerate(operand.bits)]
+    for (file, first), (other_file, second) in combinations(outputs, 2):
+        if file == other_file:
+            yield refuse(f".if {first} == {second}", "two outputs in one register")
+    yield f".set .L.word, {' | '.join(terms)}"
+    yield ".byte " + ", ".join(f"(.L.word >> {8 * n}) & 255" for n in range(instruction.length))
+    yield ".endm"
