@@ -1,8 +1,7 @@
 /* Core 0 serves the host and takes the interrupts. Core 1 runs the engine, and is the only one to
  * use the vector unit. */
-#include <stdio.h>
-
 #include "esp_heap_caps.h"
+#include "esp_rom_sys.h"
 #include "esp_task_wdt.h"
 #include "freertos/FreeRTOS.h"
 #include "freertos/task.h"
@@ -18,7 +17,7 @@ static void run_worker(void *app) {
     hardware_mark_loading(true);
     app_work(app);
     hardware_mark_loading(false);
-    printf("oido: %s\n", app_state_text(app));
+    esp_rom_printf("oido: %s\n", app_state_text(app));
     for (;;)
         if (!app_work(app))
             vTaskDelay(1);

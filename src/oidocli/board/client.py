@@ -10,7 +10,7 @@ import numpy as np
 
 from oidocli.board import diagnosis, ports
 from oidocli.board.job import Job, JobLostError
-from oidocli.board.link import Link, unpack
+from oidocli.board.link import Link, PortLostError, unpack
 from oidocli.board.virtual import VirtualBoard
 from oidocli.engine import ImageInfo, Samples
 from oidocli.errors import OidoError
@@ -101,7 +101,11 @@ class Board:
         )
 
     def _hello(self) -> Any:
-        reply = self._link.ask(lib.MESSAGE_HELLO, ffi.new("message_header *"))
+        hello = ffi.new("message_header *")
+        try:
+            reply = self._link.ask(lib.MESSAGE_HELLO, hello)
+        except PortLostError:  # between clips nothing is lost with it, if it comes back
+            reply = self._link.ask(lib.MESSAGE_HELLO, hello)
         return unpack("message_info", reply.data)
 
     def _wait_until_ready(self) -> Any:

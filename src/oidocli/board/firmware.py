@@ -1,4 +1,4 @@
-"""Builds firmware/ with the user's ESP-IDF. One firmware runs every profile, so it is built once."""
+"""Builds firmware/ with the user's ESP-IDF, once: one firmware runs every profile."""
 
 import hashlib
 import json
@@ -135,7 +135,7 @@ def _compile(esp_idf: EspIdf, sources: dict[Path, bytes], home: Path) -> Path:
     environment = os.environ | {"IDF_COMPONENT_MANAGER": "0", "IDF_TARGET": "esp32s3"}
     with log.open("wb") as file, console.progress(f"Building with ESP-IDF {esp_idf.version}"):
         done = subprocess.run(
-            [*command, "reconfigure", "build"],
+            [*map(str, command), "reconfigure", "build"],
             stdin=subprocess.DEVNULL,
             stdout=file,
             stderr=subprocess.STDOUT,

@@ -13,7 +13,6 @@ from oidocli.board import firmware, ports, virtual
 from oidocli.board.client import connect
 from oidocli.board.diagnosis import N16R8
 from oidocli.board.flasher import MEBIBYTE, Chip, Flasher
-from oidocli.board.link import SilenceError
 from oidocli.engine import ImageInfo, inspect_image
 from oidocli.errors import OidoError
 from oidocli.image import partitions
@@ -208,6 +207,6 @@ def _self_test(port: str, image: ImageInfo) -> Transcript | None:
         with console.progress("Testing the board"), connect(port, restarting=True) as board:
             board.require(image)
             return board.self_test()
-    except SilenceError as error:  # as after the BOOT button, on a board with no reset circuit
+    except ports.UnreachableError as error:  # as on a board with no reset circuit
         console.note(f"The flash is written and verified, but untested. {error}")
         return None

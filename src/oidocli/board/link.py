@@ -19,7 +19,15 @@ REAPPEAR_SECONDS = 5.0  # the chip's own USB port vanishes whenever the chip res
 READ_SECONDS = 0.01
 
 
-class SilenceError(OidoError):
+class PortLostError(ports.UnreachableError):
+    def __init__(self, port: str) -> None:
+        super().__init__(
+            f"The port {port} went away.",
+            "Check the cable, use a USB socket that gives enough power, and try again.",
+        )
+
+
+class SilenceError(ports.UnreachableError):
     def __init__(self, port: str) -> None:
         super().__init__(
             f"The board on {port} does not answer.",
@@ -138,10 +146,7 @@ class Link:
     def _lost(self) -> OidoError:
         self.close()
         self._restarting = True
-        return OidoError(
-            f"The port {self.name} went away.",
-            "Check the cable, use a USB socket that gives enough power, and try again.",
-        )
+        return PortLostError(self.name)
 
 
 def _open_without_reset(url: str) -> serial.Serial:

@@ -23,6 +23,10 @@ BRIDGES = {
 _PLUG_IN = "Plug the board in with a cable that carries data"
 
 
+class UnreachableError(OidoError):
+    """No board can be asked anything on a port."""
+
+
 def attached() -> list[str]:
     """The ports that look like a board's. None is opened: USB ids are all that is known of them."""
     known = {NATIVE_USB, *BRIDGES}
@@ -71,12 +75,14 @@ def remember_flashed(port: str) -> None:
     (state_dir() / "last-port").write_text(port, "utf-8")
 
 
-def cannot_open(port: str, detail: str) -> OidoError:
+def cannot_open(port: str, detail: str) -> UnreachableError:
     """Matches the system's words, as pyserial or esptool passes them on, to the cure."""
     if re.search(r"Errno (11|16|35)\]|exclusively lock|Access is denied|PermissionError", detail):
-        return OidoError(f"{port} is in use.", "Close the serial monitor or program that has it.")
+        return UnreachableError(
+            f"{port} is in use.", "Close the serial monitor or program that has it."
+        )
     if "Errno 13]" in detail:
-        return OidoError(
+        return UnreachableError(
             f"You have no permission to open {port}.",
             "Run `sudo usermod -aG dialout $USER` (the group is uucp on Arch), and log in again."
             if sys.platform == "linux"
@@ -85,8 +91,8 @@ def cannot_open(port: str, detail: str) -> OidoError:
     ports = attached()
     found = f"Boards are attached at: {', '.join(ports)}." if ports else f"{_PLUG_IN}."
     if re.search(r"Errno 2\]|FileNotFoundError", detail):
-        return OidoError(f"There is no port {port}.", found)
-    return OidoError(f"{port} cannot be opened as a serial port ({detail.strip()}).", found)
+        return UnreachableError(f"There is no port {port}.", found)
+    return UnreachableError(f"{port} cannot be opened as a serial port ({detail.strip()}).", found)
 
 
 def _last_flashed() -> str | None:

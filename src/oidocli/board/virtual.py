@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from oidocli.board.ports import VIRTUAL
-from oidocli.engine import EXTERNAL_BYTES, INTERNAL_BYTES, aligned, aligned_copy
+from oidocli.engine import EXTERNAL_BYTES, INTERNAL_BYTES, aligned, aligned_image
 from oidocli.errors import OidoError
 from oidocli.image import partitions
 from oidocli.native.application import ffi, lib
@@ -48,7 +48,7 @@ class VirtualBoard:
         port.external = (self._keep(aligned(external_bytes)), external_bytes)
         table = flash[partitions.TABLE_OFFSET : partitions.TABLE_OFFSET + partitions.TABLE_BYTES]
         if model := partitions.find_model(partitions.from_binary(table)):
-            mapped = aligned_copy(flash[model.offset : model.end])
+            mapped = aligned_image(flash[model.offset : model.end])
             port.model, port.model_bytes = self._keep(mapped), len(mapped)
         self._app = lib.app_create(self._keep(aligned(lib.app_state_bytes())), port)
         self._link = ffi.new("app_link *")
