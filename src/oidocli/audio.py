@@ -28,6 +28,7 @@ _MAX_PEAK = 64.0  # float files pass full scale a little; far above it they hold
 _UNKNOWN_SIZE = 0x7F00_0000  # a writer to a pipe states about 2 or 4 GiB
 _SIZE_SLACK = 64  # some writers count the header as samples
 _MAX_CHUNKS = 1_000
+_LONGEST_OGG_PAGE = 27 + 255 + 255 * 255
 _LENGTH_SLACK_SECONDS = 0.25  # a stated length may include the encoder's padding
 
 # Playlists (hls, concat, dash) are left out, and no protocol is allowed: a file must not make
@@ -49,7 +50,7 @@ def stream_audio(path: Path | str) -> Iterator[Samples]:
     name = "Standard input" if str(path) == STANDARD_INPUT else str(path)
     try:
         with _open_seekable(path) as file:
-            _check_header(file, name)
+            _check_container(file, name)
             with _open_container(file, name) as container:
                 for channels in _resample(_decode(container, name)):
                     yield _to_mono(channels, name)
@@ -76,8 +77,8 @@ def _open_seekable(path: Path | str) -> Iterator[IO[bytes]]:
             yield file
 
 
-def _check_header(file: IO[bytes], name: str) -> None:
-    """FFmpeg reads a WAV or AIFF that was cut short without a word, and big-endian WAV as noise."""
+def _check_container(file: IO[bytes], name: str) -> None:
+    """FFmpeg reads a cut WAV, AIFF or Ogg file without a word, and big-endian WAV as noise."""
     magic = file.read(12)[:4]
     if not magic:
         raise OidoError(f"{name} is empty.", "Record or copy it again.")
@@ -88,6 +89,8 @@ def _check_header(file: IO[bytes], name: str) -> None:
         start = file.tell()
         if file.seek(0, os.SEEK_END) - start + _SIZE_SLACK < stated < _UNKNOWN_SIZE:
             raise _damaged(name)
+    if magic == b"OggS" and not _ends_with_whole_page(file):
+        raise _damaged(name)
     file.seek(0)
 
 
@@ -105,14 +108,19 @@ def _seek_samples(file: IO[bytes], order: Literal["little", "big"]) -> int:
     return 0
 
 
+def _ends_with_whole_page(file: IO[bytes]) -> bool:
+    """An Ogg page is 27 bytes that end in a count, that many lengths, then the data (RFC 3533)."""
+    file.seek(max(0, file.seek(0, os.SEEK_END) - _LONGEST_OGG_PAGE))
+    tail = file.read()
+    page = tail[tail.rfind(b"OggS") :]
+    return len(page) >= 27 and len(page) >= 27 + page[26] + sum(page[27 : 27 + page[26]])
+
+
 def _open_container(file: IO[bytes], name: str) -> InputContainer:
     try:
         return av.open(file, "r", container_options=_OPEN_OPTIONS, metadata_errors="replace")
     except av.FFmpegError as error:
-        raise OidoError(
-            f"{name} is not audio that oido can read, or is cut short.",
-            "Give a complete WAV, FLAC, MP3, Ogg or M4A file.",
-        ) from error
+        raise _not_audio(name) from error
 
 
 def _decode(container: InputContainer, name: str) -> Iterator[av.AudioFrame]:
@@ -121,6 +129,8 @@ def _decode(container: InputContainer, name: str) -> Iterator[av.AudioFrame]:
     stream = container.streams.audio[0]
     if stream.codec_context is None:
         raise OidoError(f"{name} has a codec that oido cannot read.", "Export it as WAV or FLAC.")
+    if not stream.sample_rate:  # FFmpeg went by the suffix alone
+        raise _not_audio(name)
     padded = stream.codec_context.name == "pcm_f24le"
     seconds = 0.0
     for packet in container.demux(stream):
@@ -188,6 +198,13 @@ def _to_mono(channels: NDArray[np.float32], name: str) -> Samples:
     mono = np.where(opposed, -channels, channels).mean(axis=1)
     samples: Samples = np.clip(np.rint(mono * 32768), -32768, 32767).astype(np.int16)
     return samples
+
+
+def _not_audio(name: str) -> OidoError:
+    return OidoError(
+        f"{name} is not audio that oido can read, or is cut short.",
+        "Give a complete WAV, FLAC, MP3, Ogg or M4A file.",
+    )
 
 
 def _damaged(name: str) -> OidoError:

@@ -1,6 +1,7 @@
 """The members of a `.nemo` tar archive, read into memory; nothing is unpacked to disk."""
 
 import gzip
+import io
 import tarfile
 import zlib
 from pathlib import Path, PurePosixPath
@@ -15,11 +16,12 @@ MAX_MEMBERS = 1_000
 
 _NEXT_STEP = "Give the .nemo file of a Conformer-CTC model."
 _OTHER_FORMATS = {
-    b"version https://git-lfs": Refusal(
-        "is a Git LFS pointer, not the model", "Run `git lfs pull`, or download the file itself."
+    b"version https://git-lfs": (
+        "is a Git LFS pointer, not the model",
+        "Run `git lfs pull`, or download the file itself.",
     ),
-    b"<": Refusal("is a web page, not the model", "Download the file itself, not its page."),
-    b"PK": Refusal(
+    b"<": ("is a web page, not the model", "Download the file itself, not its page."),
+    b"PK": (
         "is a zip or a bare PyTorch checkpoint, not a .nemo file",
         "Unzip it, or save the model with NeMo's save_to().",
     ),
@@ -28,29 +30,37 @@ _OTHER_FORMATS = {
 
 def read_members(path: Path) -> dict[str, bytes]:
     """Every regular file, by base name."""
-    with path.open("rb") as file:
-        start = file.read(512)
-        file.seek(0)
-        compressed = start.startswith(b"\x1f\x8b")
-        if not compressed and start[257:262] != b"ustar":
-            raise _explain_other_format(start)
-        try:
-            with tarfile.open(fileobj=file, mode="r:gz" if compressed else "r:") as archive:
-                members = _read_files(archive)
-        except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise Refusal("is cut short or damaged", "Download or copy it again.") from error
+    try:
+        with tarfile.open(fileobj=io.BytesIO(_read_tar(path)), mode="r:") as archive:
+            members = _read_files(archive)
+    except (tarfile.TarError, EOFError, ValueError, zlib.error, gzip.BadGzipFile) as error:
+        raise Refusal("is cut short or damaged", "Download or copy it again.") from error
     for name in (CONFIG, WEIGHTS):
         if name not in members:
             raise Refusal(f"is cut short or is not a .nemo file: it has no {name}", _NEXT_STEP)
     return members
 
 
+def _read_tar(path: Path) -> bytes:
+    """NeMo 1.x compressed its archives with gzip."""
+    if path.stat().st_size > MAX_BYTES:
+        raise _too_large()
+    data = path.read_bytes()
+    if data.startswith(b"\x1f\x8b"):
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise _too_large()
+    if data[257:262] != b"ustar":
+        raise _explain_other_format(data[:512])
+    return data
+
+
 def _explain_other_format(start: bytes) -> Refusal:
     if not start:
         return Refusal("is empty", "Download or copy it again.")
-    for magic, refusal in _OTHER_FORMATS.items():
+    for magic, words in _OTHER_FORMATS.items():
         if start.lstrip().startswith(magic):
-            return refusal
+            return Refusal(*words)
     return Refusal("is not a .nemo file", _NEXT_STEP)
 
 
@@ -60,10 +70,14 @@ def _read_files(archive: tarfile.TarFile) -> dict[str, bytes]:
     for count, member in enumerate(archive, start=1):
         total += member.size
         if total > MAX_BYTES or count > MAX_MEMBERS:
-            raise Refusal(
-                f"holds more than {MAX_BYTES >> 20} MiB or {MAX_MEMBERS} files",
-                "Use a Small Conformer-CTC model: about 13 M weights, in a file of about 50 MB.",
-            )
+            raise _too_large()
         if member.isfile() and (file := archive.extractfile(member)):
             members[PurePosixPath(member.name).name] = file.read()
     return members
+
+
+def _too_large() -> Refusal:
+    return Refusal(
+        f"holds more than {MAX_BYTES >> 20} MiB or {MAX_MEMBERS} files",
+        "Use a Small Conformer-CTC model: about 13 M weights, in a file of about 50 MB.",
+    )

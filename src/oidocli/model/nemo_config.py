@@ -98,8 +98,8 @@ def _parse(data: bytes) -> Section:
     if len(data) > MAX_CONFIG_BYTES:
         raise unsupported(f"has a configuration of more than {MAX_CONFIG_BYTES >> 20} MiB")
     try:
-        root = YAML(typ="safe").load(data)
-    except (YAMLError, RecursionError, TypeError, ValueError) as error:
+        root = YAML(typ="safe", pure=True).load(data)
+    except (YAMLError, AssertionError, LookupError, RecursionError, TypeError, ValueError) as error:
         raise damaged("its configuration is not plain YAML") from error
     if not isinstance(root, dict):
         raise damaged("its configuration is not a mapping")

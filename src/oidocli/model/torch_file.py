@@ -32,6 +32,18 @@ _LITERALS = {"BININT", "BININT1", "BININT2", "LONG1", "BINUNICODE"}
 _CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False}
 _TUPLE_LENGTHS = {"EMPTY_TUPLE": 0, "TUPLE1": 1, "TUPLE2": 2, "TUPLE3": 3}
 
+# What zipfile, NumPy and the parser below raise when the bytes are not what they expect.
+_MALFORMED = (
+    zipfile.BadZipFile,
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
 
 @dataclass(frozen=True)
 class _View:
@@ -45,24 +57,23 @@ class _View:
 def read_tensors(data: bytes) -> dict[str, Floats]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            return _read_archive(archive)
-    except (zipfile.BadZipFile, AttributeError, LookupError, TypeError, ValueError) as error:
-        raise damaged("its weights are not a state dict saved by PyTorch 1.6 or later") from error
+            return _read_archive(archive, len(data))
+    except _MALFORMED as error:
+        raise damaged("its weights do not read as a state dict of PyTorch 1.6 or later") from error
 
 
-def _read_archive(archive: zipfile.ZipFile) -> dict[str, Floats]:
+def _read_archive(archive: zipfile.ZipFile, size: int) -> dict[str, Floats]:
     members = {member.filename.partition("/")[2]: member for member in archive.infolist()}
     if any(member.compress_type != zipfile.ZIP_STORED for member in members.values()):
         raise ValueError("PyTorch does not compress")
+    if sum(member.compress_size for member in members.values()) > size:
+        raise ValueError("members overlap")
     if "byteorder" in members and archive.read(members["byteorder"]) != b"little":
         raise Refusal("has big-endian weights", "Save it again on a little-endian computer.")
     if members["data.pkl"].file_size > MAX_PICKLE_BYTES:
         raise ValueError("too long for a list of tensors")
 
     views: dict[str, _View] = _parse_pickle(archive.read(members["data.pkl"]))
-    for view in views.values():
-        if not all(type(n) is int and n >= 0 for n in (view.offset, *view.shape, *view.strides)):
-            raise ValueError("a size is not a count")
     if sum(math.prod(view.shape) for view in views.values()) > MAX_VALUES:
         raise Refusal(f"has over {MAX_VALUES >> 20} M weights", "Use a Small Conformer-CTC model.")
     storages = {
@@ -74,7 +85,9 @@ def _read_archive(archive: zipfile.ZipFile) -> dict[str, Floats]:
 def _materialise(view: _View, storage: bytes) -> Floats:
     item = np.dtype(view.item_type)
     strides = [stride * item.itemsize for stride in view.strides]
-    # The constructor refuses a view that reaches outside its buffer.
+    last = view.offset + sum((n - 1) * s for n, s in zip(view.shape, view.strides, strict=True))
+    if (last + 1) * item.itemsize > len(storage):
+        raise ValueError("a tensor reaches outside its storage")
     values = np.ndarray(view.shape, item, storage, view.offset * item.itemsize, strides)
     if view.item_type == "<u2":  # bfloat16 is the upper half of a float32
         return (values.astype(np.uint32) << 16).view(np.float32)
@@ -138,4 +151,6 @@ def _describe_call(function: str, arguments: list[Any]) -> dict[str, Any] | _Vie
     (_, storage_type, key, _, _), offset, shape, strides = arguments[:4]
     if max(len(shape), len(strides)) > 8:
         raise ValueError("too many dimensions")
+    if not all(type(count) is int and count >= 0 for count in (offset, *shape, *strides)):
+        raise ValueError("a size is not a count")
     return _View(_ITEM_TYPES[storage_type], key, offset, shape, strides)
