@@ -9,8 +9,12 @@ uint8_t *locate_external(sim_cpu *cpu, uint32_t address, uint32_t bytes, bool wr
     if (write && address < SIM_PSRAM)
         fail(cpu, "write to flash at 0x%08x", address);
     bus_access(&cpu->bus, &cpu->total, address - SIM_FLASH, write);
-    return address < SIM_PSRAM ? cpu->setup.flash + (address - SIM_FLASH)
-                               : cpu->setup.psram + (address - SIM_PSRAM);
+    uint8_t *data = address < SIM_PSRAM ? cpu->setup.flash + (address - SIM_FLASH)
+                                        : cpu->setup.psram + (address - SIM_PSRAM);
+    cpu->last_line_bytes = cpu->setup.timing.data_cache.line_bytes;
+    cpu->last_line = address & ~(cpu->last_line_bytes - 1);
+    cpu->last_line_data = data - (address - cpu->last_line);
+    return data;
 }
 
 static void preload(sim_cpu *cpu, uint32_t address, uint32_t bytes) {
@@ -18,6 +22,7 @@ static void preload(sim_cpu *cpu, uint32_t address, uint32_t bytes) {
         fail(cpu, "preload of %u bytes at 0x%08x, outside flash and PSRAM", bytes, address);
     if (bytes > cpu->setup.timing.data_cache.bytes)
         fail(cpu, "preload of %u bytes, more than the data cache holds", bytes);
+    cpu->last_line_bytes = 0;
     bus_preload(&cpu->bus, &cpu->total, address - SIM_FLASH, bytes);
 }
 

@@ -15,6 +15,8 @@ static inline uint8_t *locate(sim_cpu *cpu, uint32_t address, uint32_t bytes, bo
         fail(cpu, "misaligned %u-byte access at 0x%08x", bytes, address);
     if (address >= cpu->setup.data_start && address < SIM_INTERNAL + SIM_INTERNAL_BYTES)
         return cpu->setup.internal + (address - SIM_INTERNAL);
+    if (!write && address - cpu->last_line < cpu->last_line_bytes)
+        return cpu->last_line_data + (address - cpu->last_line);
     return locate_external(cpu, address, bytes, write);
 }
 

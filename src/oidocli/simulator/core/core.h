@@ -19,8 +19,9 @@
 
 /* Registers of the simulator's own, through which a program preloads and names its stage. */
 #define SIM_PRELOAD_ADDRESS 0x600C4000
-#define SIM_PRELOAD_BYTES 0x600C4004 /* writing it waits for the last request and starts this one  \
-                                      */
+#define SIM_PRELOAD_BYTES                                                                          \
+    0x600C4004 /* writing it waits for the last request and starts this one                        \
+                */
 #define SIM_STAGE 0x600C4008
 
 #define SIM_STAGES 32

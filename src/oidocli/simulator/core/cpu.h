@@ -75,6 +75,9 @@ struct sim_cpu {
     uint32_t stage, function, lowest_stack, preload_address;
     sim_setup setup;
     memory_bus bus;
+    /* The cache line that was used last. Reading it again is a hit that changes nothing. */
+    uint32_t last_line, last_line_bytes;
+    uint8_t *last_line_data;
     operation *iram, *flash_code, host_return;
     uint32_t entry_address; /* of a call that has not begun, else 0 */
     windows windows;
@@ -99,6 +102,9 @@ _Noreturn void fail(sim_cpu *cpu, const char *format, ...);
 const operation *operation_at(sim_cpu *cpu, uint32_t address);
 uint32_t address_of(const sim_cpu *cpu, const operation *slot);
 void settle_counts(sim_cpu *cpu);
+
+/* pipeline.c: runs until the count of instructions reaches `pause_at`. */
+sim_stop issue(sim_cpu *cpu, uint64_t pause_at);
 
 /* windows.c */
 void windows_begin(sim_cpu *cpu, uint32_t stack, const uint32_t *arguments);

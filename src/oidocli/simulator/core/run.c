@@ -1,4 +1,4 @@
-/* The CPU's life cycle, and the loop that issues instructions. */
+/* The CPU's life cycle, its decoded code, and calls into it. */
 #include "cpu.h"
 
 #include <stdarg.h>
@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 #define NO_FUNCTION UINT32_MAX
-#define FETCH ((uint64_t)1 << SIM_BIT_FETCH)
 
 static const named_step *const step_tables[] = {integer_steps,  control_steps, float_steps,
                                                 transfer_steps, lane_steps,    accumulator_steps};
@@ -47,7 +46,7 @@ void sim_reset(sim_cpu *cpu) {
     cpu->r = (registers){0};
     memset(&cpu->windows, 0, sizeof cpu->windows);
     cpu->total = cpu->settled = (sim_counts){0};
-    cpu->stage = 0;
+    cpu->stage = cpu->last_line_bytes = 0;
     cpu->lowest_stack = UINT32_MAX;
     bus_reset(&cpu->bus);
 }
@@ -119,55 +118,6 @@ void sim_call(sim_cpu *cpu, uint32_t address, uint32_t stack, const uint32_t *ar
     cpu->late = cpu->r.loop_count = 0;
     cpu->jump = NULL;
     cpu->call_start = cpu->total.instructions;
-}
-
-static sim_stop issue(sim_cpu *cpu, uint64_t pause_at) {
-    const sim_timing *timing = &cpu->setup.timing;
-    const operation *op = cpu->current;
-    uint64_t late = cpu->late;
-    sim_stop stop = SIM_PAUSED;
-    while (cpu->total.instructions < pause_at) {
-        cpu->current = op;
-        if (op->function != cpu->function) {
-            if (!op->function) {
-                stop = op == &cpu->host_return ? SIM_RETURNED : SIM_UNDECODED;
-                break;
-            }
-            settle_counts(cpu);
-            cpu->function = op->function;
-        }
-        if (op->quads > cpu->windows.free_quads)
-            windows_make_room(cpu, op->quads);
-        uint64_t awaited = late & op->reads;
-        if (awaited)
-            cpu->total.pipeline_stall += (awaited & FETCH ? timing->straddle : 0) +
-                                         (awaited & ~FETCH ? timing->interlock : 0);
-
-        op->steps[0](cpu, &op->operands);
-        if (op->steps[1]) {
-            op->steps[1](cpu, &op->operands);
-            for (int i = 2; i < SIM_MAX_STEPS && op->steps[i]; i++)
-                op->steps[i](cpu, &op->operands);
-        }
-        cpu->total.instructions++;
-        cpu->total.issue += op->ticks;
-
-        late = op->late;
-        op = op->next;
-        if (cpu->jump) {
-            cpu->total.issue += timing->taken_jump;
-            op = cpu->jump;
-            cpu->jump = NULL;
-            late = FETCH;
-        } else if (op == cpu->r.loop_end && cpu->r.loop_count) {
-            cpu->r.loop_count--;
-            op = cpu->r.loop_begin;
-            late |= FETCH;
-        }
-    }
-    cpu->current = op;
-    cpu->late = late;
-    return stop;
 }
 
 static sim_stop issue_or_fault(sim_cpu *cpu, uint64_t instructions) {
