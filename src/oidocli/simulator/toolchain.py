@@ -74,7 +74,8 @@ def build(
     script = TARGET / f"{code_in}.ld"
 
     def link(output: Path) -> None:
-        _run([tools.linker, "--no-relax", "-T", str(script), "-o", str(output), *objects])
+        options = ("--no-relax", "-z", "noexecstack", "-T", str(script))
+        _run([tools.linker, *options, "-o", str(output), *objects])
 
     return _cached([_identity(tools.linker), script.read_bytes(), *objects], ".elf", link)
 

@@ -13,19 +13,15 @@ _FILES = {"a": 16, "f": 16, "q": 8}
 # -mlongcalls it turns a call into a load and an indirect call. The label 90000 marks the last
 # `entry`, which lies on a word, and .fill waits until the distance from it is known. A loop has
 # 3 bytes, so it must start at 1 mod 4: at 0, 2 and 3 that takes both no-ops, the 3-byte one and
-# the 2-byte one.
+# the 2-byte one. Capitals reach the instruction behind a macro of the same name.
 _AS_GNU_DOES = r"""
 .macro entry stack, bytes
-.if (\bytes) < 0 || (\bytes) > 32760 || (\bytes) % 8
-.error "entry: \bytes is not 0..32760 in steps of 8"
-.endif
-90000: .byte 0x36, .L.a.\stack | ((\bytes) << 1 & 0xf0), (\bytes) >> 7
+90000: ENTRY \stack, \bytes
 .endm
-.macro aligned_loop kind, count, end
+.macro aligned kind, count, end
 90001: .fill 0x5 >> ((90001b - 90000b) & 3) & 1, 3, 0x0020f0
 .fill 0x9 >> ((90001b - 90000b) & 3) & 1, 2, 0xf03d
-.byte 0x76, \kind | .L.a.\count, \end - 90002f - 1
-90002:
+\kind \count, \end
 .endm
 .irp size, 4, 8, 12
 .macro call\size callee
@@ -34,13 +30,13 @@ callx\size a\size
 .endm
 .endr
 .macro loop count, end
-aligned_loop 0x80, \count, \end
+aligned LOOP, \count, \end
 .endm
 .macro loopnez count, end
-aligned_loop 0x90, \count, \end
+aligned LOOPNEZ, \count, \end
 .endm
 .macro loopgtz count, end
-aligned_loop 0xa0, \count, \end
+aligned LOOPGTZ, \count, \end
 .endm
 """
 
