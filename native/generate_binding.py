@@ -9,7 +9,7 @@ from pathlib import Path
 from cffi import FFI
 from pycparser import CParser, c_ast, c_generator
 
-# The preprocessor gets these headers empty: cffi knows their types, and the parser only their names.
+# These headers are given empty: cffi knows their types, and the parser needs only the names.
 STANDARD_HEADERS = "assert limits stdalign stdbool stddef stdint stdio stdlib string"
 STANDARD_TYPES = ["bool", "size_t", "ptrdiff_t", "intptr_t", "uintptr_t"] + [
     f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)

@@ -1,9 +1,13 @@
 """Fixtures that every area shares. No test sees the user's own cache, state or models."""
 
 import os
+import subprocess
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
@@ -45,6 +49,25 @@ def checkpoint(shared):
 def librispeech(shared):
     """A sample of each dev and test split, in LibriSpeech's own layout."""
     return shared / "data" / "LibriSpeech"
+
+
+@pytest.fixture(scope="session")
+def int8_build(checkpoint, tmp_path_factory):
+    """One real build of the test checkpoint for the whole run. Do not change its files."""
+    from oidocli.pipeline.folder import Build
+
+    base = tmp_path_factory.getbasetemp()
+    root = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "int8-build"
+    root.mkdir(exist_ok=True)
+    environment = {"OIDO_HOME": str(root / "home"), "OIDO_MODELS": str(checkpoint.parent)}
+    with FileLock(root / "lock"):
+        if not (root / "build").exists():
+            command = [sys.executable, "-m", "oidocli", "build", "--no-firmware"]
+            subprocess.run(command, cwd=root, env=os.environ | environment, check=True)
+    build = Build.at(root / "build" / "int8")
+    return SimpleNamespace(
+        folder=build.folder, image=build.read_image(), manifest=build.manifest, home=root / "home"
+    )
 
 
 def _fail_if_skipped_in_ci(report):

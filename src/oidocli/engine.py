@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from oidocli.console import kibibytes
 from oidocli.errors import OidoError
 from oidocli.native.engine import ffi, lib
 from oidocli.transcript import Transcript
@@ -43,7 +44,7 @@ class ImageInfo:
 def inspect_image(image: bytes) -> ImageInfo:
     """Checks an image. The memory sizes returned are the least that it can run in."""
     info = ffi.new("oido_info *")
-    _check(lib.oido_inspect(ffi.from_buffer(_aligned_copy(image)), len(image), info))
+    _check(lib.oido_inspect(ffi.from_buffer(aligned_image(image)), len(image), info))
     return ImageInfo.from_c(info)
 
 
@@ -57,9 +58,9 @@ class Engine:
         external_bytes: int = EXTERNAL_BYTES,
     ) -> None:
         # The engine points into all of these for as long as it lives.
-        self._image = ffi.from_buffer(_aligned_copy(image))
-        self._internal = ffi.from_buffer(_aligned(internal_bytes))
-        self._external = ffi.from_buffer(_aligned(external_bytes))
+        self._image = ffi.from_buffer(aligned_image(image))
+        self._internal = ffi.from_buffer(aligned(internal_bytes))
+        self._external = ffi.from_buffer(aligned(external_bytes))
         self._recorder = _ScoreRecorder()
         self._on_scores = ffi.callback("void(void *, const int16_t *, size_t)", self._recorder)
         self._config = ffi.new("oido_config *", {"on_scores": self._on_scores})
@@ -137,15 +138,19 @@ def _transcript(result: Any) -> Transcript:
     return Transcript.from_c(ffi.string(result.text), words, result.digest)
 
 
-def _aligned(size: int) -> NDArray[np.uint8]:
+def aligned(size: int) -> NDArray[np.uint8]:
     memory = np.zeros(size + ALIGNMENT, np.uint8)
     return memory[-memory.ctypes.data % ALIGNMENT :][:size]
 
 
-def _aligned_copy(data: bytes) -> NDArray[np.uint8]:
-    memory = _aligned(len(data))
-    memory[:] = np.frombuffer(data, np.uint8)
-    return memory
+def aligned_image(image: bytes) -> NDArray[np.uint8]:
+    """The bytes themselves where they are aligned, so that engines share one image."""
+    view = np.frombuffer(image, np.uint8)
+    if view.ctypes.data % ALIGNMENT == 0:
+        return view
+    copy = aligned(len(image))
+    copy[:] = view
+    return copy
 
 
 def _check(status: int) -> None:
@@ -156,6 +161,6 @@ def _check(status: int) -> None:
 
 def _short_of(memory: str, needed: int, given: int) -> OidoError:
     return OidoError(
-        f"The model needs {-(-needed // 1024)} KiB of {memory} and has {given // 1024} KiB.",
+        f"The model needs {kibibytes(needed)} of {memory} and has {kibibytes(given)}.",
         "Build a smaller model.",
     )

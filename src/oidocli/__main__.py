@@ -1,0 +1,3 @@
+from oidocli.cli import main
+
+main()

@@ -1,0 +1,35 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from oidocli.cli.options import Board, Json, Port, Profile, refuse_together
+
+
+def speed(
+    files: Annotated[
+        list[str] | None, Argument(metavar="[FILE...]", help="Speech. By default, a bundled clip.")
+    ] = None,
+    profile: Profile = None,
+    board: Board = False,
+    port: Port = None,
+    host: Annotated[
+        bool,
+        Option("--host", help="Time this computer's engine against ONNX Runtime's float model."),
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Cycles by stage: a simulated estimate, or a board's own count."""
+    from oidocli.bench.speed import measure, read_clips, simulate, time_host
+    from oidocli.bench.speed_report import report_chip, report_host
+    from oidocli.devices import open_board
+    from oidocli.pipeline.folder import Build
+
+    refuse_together({"--host": host, "--board": board or port})
+    clips = read_clips(files or [])
+    if host:
+        report_host(time_host(Build.find(profile), clips), as_json=as_json)
+    elif board or port:
+        with open_board(profile, port) as attached:
+            report_chip(measure(attached, clips), as_json=as_json)
+    else:
+        report_chip(simulate(Build.find(profile), clips), as_json=as_json)

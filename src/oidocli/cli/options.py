@@ -1,0 +1,46 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import BadParameter, Exit, Option
+
+
+def refuse_together(given: dict[str, object]) -> None:
+    """Takes options by their names, of which at most one may be set."""
+    names = [name for name, value in given.items() if value]
+    if len(names) > 1:
+        raise BadParameter(f"{' and '.join(names)} do not go together. Leave one out.")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"oido {version('oido')}")
+        raise Exit
+
+
+PROFILE = "NAME|FILE.yaml"
+
+Version = Annotated[
+    bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+]
+Profile = Annotated[
+    str | None, Option(metavar=PROFILE, help="Which profile. By default, the last one built.")
+]
+Model = Annotated[
+    Path | None, Option(metavar="PATH", help="A .nemo checkpoint, in place of the profile's.")
+]
+Calibrate = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="Calibrate on this folder's speech, in place of the bundled clips."),
+]
+Board = Annotated[
+    bool, Option("--board", help="Run on the board that is attached or last flashed.")
+]
+Port = Annotated[
+    str | None,
+    Option("--port", metavar="PORT", help="The board's port, a pyserial URL, or `virtual`."),
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]

@@ -1,0 +1,109 @@
+"""What can turn audio into text: the engine on this computer, a board, or the float model."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from oidocli.engine import Engine, Samples, inspect_image
+from oidocli.errors import OidoError
+from oidocli.pipeline.folder import Build
+from oidocli.transcript import Transcript
+
+if TYPE_CHECKING:
+    from oidocli.board.client import Board
+    from oidocli.model.reference import Reference
+
+HOST = "host"
+FLOAT = "host (ONNX Runtime)"
+
+
+@dataclass(frozen=True)
+class Device:
+    profile: str
+    name: str
+    parallel_clips: int  # how many threads may call `transcribe` at once
+    transcribe: Callable[[Samples | Iterable[Samples]], Transcript]
+
+    def text(self, samples: Samples) -> str:
+        return self.transcribe(samples).text
+
+
+@dataclass(frozen=True)
+class FloatDevice:
+    profile: str
+    name: str
+    parallel_clips: int
+    text: Callable[[Samples], str]
+
+
+@contextmanager
+def open_device(profile: str | None, board: bool, port: str | None) -> Iterator[Device]:
+    """What `--profile`, `--board` and `--port` ask for."""
+    if board or port:
+        with open_board(profile, port) as attached:
+            yield Device(attached.image.profile, attached.device, 1, attached.transcribe)
+    else:
+        yield _host(Build.find(profile))
+
+
+@contextmanager
+def open_board(profile: str | None, port: str | None) -> Iterator["Board"]:
+    """A board needs no build here, unless it must be shown to hold a profile's."""
+    from oidocli.board.client import connect
+
+    wanted = inspect_image(Build.find(profile).read_image()) if profile else None
+    with connect(port) as board:
+        if wanted:
+            board.require(wanted)
+        yield board
+
+
+@contextmanager
+def open_float(profile: str | None) -> Iterator[FloatDevice]:
+    """The checkpoint that a profile was last built from, unquantized. It needs no build."""
+    from oidocli.pipeline.recipe import Recipe
+
+    recipe = Recipe.latest(profile)
+    transcribe = _reference(recipe.checkpoint).transcribe
+    yield FloatDevice(f"{recipe.profile.name} in float", FLOAT, cores(), transcribe)
+
+
+def reference_of(build: Build) -> "Reference":
+    """The float model of the very checkpoint that a build was made from, on one thread."""
+    from oidocli.pipeline.recipe import Recipe
+
+    recipe = Recipe.latest(build.manifest.profile)
+    if recipe.origin.sha256 != build.manifest.checkpoint.sha256:
+        raise OidoError(
+            f"{recipe.checkpoint} is not the checkpoint that {build.folder} was made from.",
+            "Run `oido build` again.",
+        )
+    return _reference(recipe.checkpoint)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _host(build: Build) -> Device:
+    image = build.read_image()
+    own = threading.local()
+
+    def transcribe(audio: Samples | Iterable[Samples]) -> Transcript:
+        if not hasattr(own, "engine"):
+            own.engine = Engine(image)
+        engine: Engine = own.engine
+        return engine.transcribe(audio)
+
+    return Device(build.manifest.profile, HOST, cores(), transcribe)
+
+
+def _reference(checkpoint: Path) -> "Reference":
+    from oidocli.model.checkpoint import load_checkpoint
+    from oidocli.model.reference import Reference
+
+    return Reference(load_checkpoint(checkpoint), threads=1)

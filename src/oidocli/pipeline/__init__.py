@@ -1,0 +1,1 @@
+"""From a profile to a build folder: quantize, pack and firmware, each a cached step."""

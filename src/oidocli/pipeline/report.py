@@ -1,0 +1,60 @@
+"""What the commands say about builds, images and profiles."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from oidocli import console
+from oidocli.errors import OidoError
+from oidocli.pipeline.folder import Build, locate, read_image
+
+
+def print_built(build: Build) -> None:
+    size = console.megabytes(build.manifest.model_bytes)
+    firmware = "and the firmware" if build.has_firmware else "and no firmware"
+    console.result(f"Built {build.manifest.profile} in {build.folder}: a {size} model {firmware}.")
+
+
+def print_profiles() -> None:
+    from oidocli.profile.loading import load_profile
+    from oidocli.profile.names import bundled_names
+
+    rows = []
+    for profile in map(load_profile, bundled_names()):
+        folder = locate(profile.name)
+        try:
+            size = console.megabytes(Build.at(folder).manifest.model_bytes) if folder else "-"
+        except OidoError:
+            size = "-"
+        rows.append([profile.name, profile.description, profile.model.licence or "-", size])
+    console.result_table(["profile", "description", "licence", "built"], rows, align="lllr")
+
+
+def print_inspection(target: Path | Build, *, as_json: bool) -> None:
+    """Of a build, or of a model image on its own."""
+    from oidocli.engine import SAMPLE_RATE, inspect_image
+
+    info = inspect_image(target.read_image() if isinstance(target, Build) else read_image(target))
+    record: dict[str, Any] = asdict(info)
+    rows = [
+        ["profile", info.profile],
+        ["image", f"{console.megabytes(info.image_bytes)}, id {info.image_id:08x}, intact"],
+        ["longest window", f"{info.window_samples / SAMPLE_RATE:.1f} s"],
+        ["least internal RAM", console.kibibytes(info.internal_bytes)],
+        ["least PSRAM", console.kibibytes(info.external_bytes)],
+    ]
+    if isinstance(target, Build):
+        manifest = target.manifest
+        record |= asdict(manifest) | {"folder": str(target.folder), "firmware": target.has_firmware}
+        rows += [
+            ["folder", str(target.folder)],
+            ["checkpoint", manifest.checkpoint.file],
+            ["licence", manifest.checkpoint.licence or "not stated"],
+            ["calibration", "bundled speech" if manifest.calibration == "bundled" else "your own"],
+            ["drift from float", f"{manifest.drift:g}"],
+            ["firmware", "yes" if target.has_firmware else "no"],
+        ]
+    if as_json:
+        console.result_json(record)
+    else:
+        console.result("\n".join(f"{name:20}{value}" for name, value in rows))

@@ -1,0 +1,161 @@
+"""The three steps. Whatever is slow to import is imported only when a step really runs."""
+
+import hashlib
+import shutil
+from contextlib import AbstractContextManager
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from oidocli import console, history
+from oidocli.board.firmware import EspIdfMissingError, build_firmware
+from oidocli.paths import PACKAGE
+from oidocli.pipeline import cache
+from oidocli.pipeline.folder import (
+    FIRMWARE,
+    MANIFEST,
+    MODEL,
+    PARTITIONS,
+    Build,
+    Manifest,
+    check_replaceable,
+    destination,
+    replacing,
+)
+from oidocli.pipeline.notice import write_notice
+from oidocli.pipeline.recipe import Recipe
+
+if TYPE_CHECKING:
+    from oidocli.audio import Samples
+    from oidocli.model.conformer import Conformer
+
+# What each step's output depends on, besides its inputs. Packing runs the engine.
+_QUANTIZE_CODE = ["audio.py", "model/*.py", "quantize/**/*.py", "speech/*.*", "speech/c*/*"]
+_QUANTIZE_LIBRARIES = ["av", "numpy", "onnxruntime"]
+_PACK_CODE = ["engine.py", "image/**/*.py", "native/engine.*", "pipeline/*.py"]
+
+_INTEGER_MODEL = "integer-model.npz"
+
+
+def quantize(recipe: Recipe) -> None:
+    """Leaves the integer model in the cache, for `pack`."""
+    with _ModelSteps(recipe).quantized():
+        recipe.remember()
+
+
+def build(recipe: Recipe, *, firmware: bool) -> Build:
+    """Quantizes and packs into ./build/NAME, with the firmware if there is an ESP-IDF."""
+    folder = destination(recipe.profile.name)
+    check_replaceable(folder)
+    with _ModelSteps(recipe).packed() as packed, replacing(folder) as draft:
+        if firmware:
+            try:
+                build_firmware(draft / FIRMWARE)
+            except EspIdfMissingError as error:
+                console.note(str(error))
+        _copy_model(packed, draft)
+    recipe.remember()
+    return _finished(folder)
+
+
+def add_firmware(existing: Build) -> Build:
+    existing.read_image()  # a damaged one must not pass for a new build
+    with replacing(existing.folder) as draft:
+        build_firmware(draft / FIRMWARE)
+        _copy_model(existing.folder, draft)
+    return _finished(existing.folder)
+
+
+def _copy_model(source: Path, draft: Path) -> None:
+    for name in (MODEL, PARTITIONS, MANIFEST):
+        shutil.copyfile(source / name, draft / name)
+    write_notice(draft, Manifest.read(draft))
+
+
+def _finished(folder: Path) -> Build:
+    done = Build.at(folder)
+    history.remember("builds", done.manifest.profile, str(folder))
+    return done
+
+
+class _ModelSteps:
+    def __init__(self, recipe: Recipe) -> None:
+        self._recipe = recipe
+        self._settings = recipe.profile.quantize.model_dump()
+        self._own_clips: list[Samples] = []
+        self._calibration = "bundled"
+        if recipe.calibrate:
+            from oidocli.pipeline.calibration import read_clips
+
+            with console.progress("Reading the calibration speech"):
+                self._own_clips = read_clips(recipe.calibrate)
+            hashes = [hashlib.sha256(clip.tobytes()).hexdigest() for clip in self._own_clips]
+            self._calibration = cache.key(hashes)
+        self._quantize_key = cache.key(
+            recipe.origin.sha256,
+            self._settings,
+            self._calibration,
+            cache.tree_hash(PACKAGE, _QUANTIZE_CODE),
+            [version(library) for library in _QUANTIZE_LIBRARIES],
+        )
+
+    def quantized(self) -> AbstractContextManager[Path]:
+        return cache.cached("quantize", self._quantize_key, self._quantize)
+
+    def packed(self) -> AbstractContextManager[Path]:
+        key = cache.key(
+            self._quantize_key,
+            self._recipe.profile.name,
+            repr(self._recipe.origin),
+            cache.tree_hash(PACKAGE, _PACK_CODE),
+            version("oido"),
+        )
+        return cache.cached("pack", key, self._pack)
+
+    @cached_property
+    def _model(self) -> "Conformer":
+        from oidocli.model.checkpoint import load_checkpoint
+
+        return load_checkpoint(self._recipe.checkpoint)
+
+    def _quantize(self, output: Path) -> None:
+        from oidocli.pipeline.fit import check_weights_fit
+        from oidocli.quantize import Settings, quantize
+        from oidocli.speech import calibration_clips
+
+        with console.progress("Quantizing"):
+            check_weights_fit(self._model, self._recipe.origin.file)
+            clips = self._own_clips or calibration_clips()
+            quantize(self._model, clips, Settings(**self._settings)).save(output / _INTEGER_MODEL)
+
+    def _pack(self, output: Path) -> None:
+        from oidocli.engine import Engine
+        from oidocli.image import pack, partitions
+        from oidocli.quantize import IntegerModel
+        from oidocli.quantize.drift import check_drift
+        from oidocli.speech import check_clip, known_answer_clip
+
+        name, origin = self._recipe.profile.name, self._recipe.origin
+        with self.quantized() as quantized:
+            integers = IntegerModel.load(quantized / _INTEGER_MODEL)
+        with console.progress("Packing and checking"):
+            licence = ", ".join(filter(None, [origin.licence or "not stated", origin.credit]))
+            image = pack(integers, profile=name, licence=licence, known_answer=known_answer_clip())
+            table = partitions.layout(len(image))
+            image_id = Engine(image).describe().image_id  # refuses what a board's RAM cannot hold
+            drift = check_drift(self._model, image, check_clip())
+
+        (output / MODEL).write_bytes(image)
+        (output / PARTITIONS).write_bytes(partitions.to_csv(table).encode())
+        Manifest(
+            oido_version=version("oido"),
+            profile=name,
+            settings=self._settings,
+            checkpoint=origin,
+            calibration=self._calibration,
+            drift=round(drift, 4),
+            model_bytes=len(image),
+            model_sha256=hashlib.sha256(image).hexdigest(),
+            image_id=image_id,
+        ).write(output)

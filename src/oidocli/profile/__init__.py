@@ -1,0 +1,1 @@
+"""Profiles: YAML files that say which model to build, and how."""

@@ -1,0 +1,81 @@
+"""Follows `extends` to a whole profile."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from oidocli.errors import OidoError
+from oidocli.paths import bundled
+from oidocli.profile.document import Document
+from oidocli.profile.names import bundled_names, is_file, name_of
+from oidocli.profile.schema import ModelSource, Quantization
+
+MAX_CHAIN = 8
+MAX_NAME_BYTES = 31  # OIDO_NAME_BYTES, less the terminator
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    description: str
+    model: ModelSource  # without a repository, `file` is an absolute path
+    quantize: Quantization
+
+
+def load_profile(reference: str) -> Profile:
+    """Takes a bundled profile's name or the path of a YAML file."""
+    chain = _chain(reference)
+    name = name_of(reference)
+    if len(name.encode(errors="replace")) > MAX_NAME_BYTES or not name.isprintable():
+        raise OidoError(
+            f"The profile's name, {name}, does not fit a model image.",
+            f"Rename the file: at most {MAX_NAME_BYTES} plain characters before .yaml.",
+        )
+    if name.startswith("."):
+        raise OidoError(f"The profile's name, {name}, starts with a dot.", "Rename the file.")
+
+    settings = {}
+    for document in reversed(chain):
+        if document.content.quantize:
+            settings.update(document.content.quantize.model_dump(exclude_unset=True))
+    return Profile(name, chain[0].content.description, _model(chain), Quantization(**settings))
+
+
+def _chain(reference: str) -> list[Document]:
+    """The profile, then each one that it extends."""
+    chain = [Document(_locate(reference, Path(), ""))]
+    while parent := chain[-1].content.extends:
+        where = f"{chain[-1].where('extends')}: "
+        path = _locate(parent, chain[-1].path.parent, where)
+        if any(path.resolve() == document.path.resolve() for document in chain):
+            raise OidoError(f"{where}`extends` goes round in a circle.", "Extend another profile.")
+        if len(chain) == MAX_CHAIN:
+            raise OidoError(
+                f"{where}`extends` goes through over {MAX_CHAIN} files.", "Merge some of them."
+            )
+        chain.append(Document(path))
+    return chain
+
+
+def _locate(reference: str, folder: Path, where: str) -> Path:
+    if is_file(reference):
+        return folder / Path(reference).expanduser()
+    if reference not in bundled_names():
+        raise OidoError(
+            f"{where}There is no profile called `{reference}`.",
+            f"Give one of {', '.join(bundled_names())}, or the path of a .yaml file.",
+        )
+    return bundled("profiles") / f"{reference}.yaml"
+
+
+def _model(chain: list[Document]) -> ModelSource:
+    """Taken whole from one file: another checkpoint must not inherit this one's licence."""
+    for document in chain:
+        source = document.content.model
+        if source and source.repository:
+            return source
+        if source:
+            path = document.path.parent / Path(source.file).expanduser()
+            return source.model_copy(update={"file": str(path.absolute())})
+    raise OidoError(
+        f"{chain[0].path} names no model.", "Add the line `extends: int8`, or a `model:` section."
+    )
