@@ -39,7 +39,7 @@ native-%: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml
 	test -d .venv || $(PYTHON) -m venv .venv
-	"$(BIN)/python" -m pip install --quiet --editable '.[dev]' \
+	"$(BIN)/python" -m pip install --quiet --editable '.[dev,train]' \
 	    --config-settings wheel.cmake=false --config-settings editable.mode=inplace
 	touch $@
 

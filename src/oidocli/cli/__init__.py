@@ -16,6 +16,7 @@ from oidocli.cli import (
     pack,
     profiles,
     quantize,
+    train,
     transcribe,
 )
 from oidocli.cli.options import Version
@@ -29,6 +30,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 bench = typer.Typer(help="Measure accuracy or speed.", no_args_is_help=True)
+training = typer.Typer(help="Train a model. Needs the `train` extra.", no_args_is_help=True)
 
 app.command()(build.build)
 app.command()(flash.flash)
@@ -41,6 +43,8 @@ app.command()(firmware.firmware)
 app.add_typer(bench, name="bench")
 bench.command()(bench_librispeech.librispeech)
 bench.command()(bench_speed.speed)
+app.add_typer(training, name="train")
+training.command()(train.lm)
 
 
 @app.callback()

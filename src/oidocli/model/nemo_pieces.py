@@ -14,7 +14,7 @@ def read_pieces(config: Config, members: dict[str, bytes]) -> tuple[str, ...]:
     if config.tokenizer_path is None:
         pieces = _characters(config.vocabulary)
     else:
-        pieces = _sentence_pieces(_find_tokenizer(config.tokenizer_path, members))
+        pieces = sentence_pieces(find_tokenizer(config.tokenizer_path, members))
     for piece in pieces:
         if any(character < " " or "\x7f" <= character <= "\x9f" for character in piece):
             raise unsupported(f"has a control character in its vocabulary ({quote(piece)})")
@@ -27,7 +27,7 @@ def _characters(vocabulary: object) -> tuple[str, ...]:
     return tuple(vocabulary)
 
 
-def _find_tokenizer(path: str, members: dict[str, bytes]) -> bytes:
+def find_tokenizer(path: str, members: dict[str, bytes]) -> bytes:
     # Older files keep the path on the training machine. A Windows path splits at either slash.
     for name in (PureWindowsPath(path.removeprefix("nemo:")).name, "tokenizer.model"):
         if members.get(name):
@@ -35,7 +35,7 @@ def _find_tokenizer(path: str, members: dict[str, bytes]) -> bytes:
     raise damaged("its tokenizer is missing")
 
 
-def _sentence_pieces(data: bytes) -> tuple[str, ...]:
+def sentence_pieces(data: bytes) -> tuple[str, ...]:
     try:
         tokenizer = SentencePieceProcessor(model_proto=data)
         texts = [tokenizer.id_to_piece(index) for index in range(len(tokenizer))]

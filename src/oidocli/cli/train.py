@@ -1,0 +1,42 @@
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from oidocli import console
+from oidocli.errors import OidoError
+
+
+def lm(
+    text: Annotated[Path, Argument(metavar="TEXT", help="One sentence a line; plain or .xz.")],
+    model: Annotated[
+        Path | None,
+        Option(
+            metavar="PATH",
+            help="The vocabulary: a .nemo checkpoint or a SentencePiece .model file. "
+            "By default, the checkpoint of the last build.",
+        ),
+    ] = None,
+    output: Annotated[Path, Option(metavar="FILE.npz")] = Path("language-model.npz"),
+    passes: Annotated[float, Option(min=0.01, max=1000, help="Over the text.")] = 2.6,
+    embedding: Annotated[int, Option(min=1, max=1024, help="Values for each piece.")] = 96,
+    hidden: Annotated[int, Option(min=1, max=1024, help="Values in the GRU's state.")] = 448,
+    threads: Annotated[int | None, Option(min=1, help="By default, every core.")] = None,
+) -> None:
+    """Train a language model. Run the same command again to resume after an interruption."""
+    if not (find_spec("torch") and find_spec("lightning")):
+        raise OidoError(
+            "Training needs PyTorch and Lightning.",
+            "Install oido again with its `train` extra: `pip install '.[train]'` in its checkout.",
+        )
+    from oidocli.pipeline.recipe import Recipe
+    from oidocli.train.language import Plan
+    from oidocli.train.language_job import train_language_model
+
+    plan = Plan(embedding, hidden, passes)
+    perplexity = train_language_model(
+        text, model or Recipe.latest().checkpoint, output, plan, threads
+    )
+    console.result(f"{output}: validation perplexity {perplexity:.2f} a piece")
+    console.note("To use it, give its path as `file` under `language_model:` in a profile.")

@@ -1,0 +1,1 @@
+"""The float language model: a GRU over the acoustic model's pieces."""

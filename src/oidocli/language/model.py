@@ -1,0 +1,97 @@
+"""The float language model, and the file that `oido train lm` writes."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from oidocli.errors import OidoError
+from oidocli.model.conformer import Floats, Linear
+
+_FORMAT = 1
+
+
+def hash_vocabulary(pieces: Sequence[str]) -> str:
+    """Depends on the pieces and their order alone, not on the tokenizer file that held them."""
+    return hashlib.sha256(json.dumps(list(pieces)).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class LanguageModel:
+    """One GRU layer with PyTorch's equations; gates are ordered reset, update, new.
+
+    Class i is piece i. An utterance opens with the last class, fed to a state of zeros.
+    """
+
+    vocabulary: str  # hash_vocabulary of the pieces
+    embedding: Floats  # (classes, embedding)
+    input: Linear  # (3 * hidden, embedding)
+    recurrent: Linear  # (3 * hidden, hidden)
+    output: Linear  # (classes, hidden)
+
+    @property
+    def classes(self) -> int:
+        return len(self.embedding)
+
+    @property
+    def hidden(self) -> int:
+        return int(self.output.weight.shape[1])
+
+    def save(self, path: Path) -> None:
+        """Writes a NumPy archive. Matrices keep 8 bits and a scale a row, as on the chip."""
+        arrays = _round_rows("embedding", self.embedding)
+        for name in ("input", "recurrent", "output"):
+            layer = getattr(self, name)
+            arrays |= _round_rows(name, layer.weight) | {f"{name}.bias": layer.bias}
+        with path.open("wb") as file:
+            np.savez_compressed(
+                file, allow_pickle=False, format=_FORMAT, vocabulary=self.vocabulary, **arrays
+            )
+
+    @classmethod
+    def load(cls, path: Path) -> "LanguageModel":
+        try:
+            with path.open("rb") as file:
+                arrays = dict(np.lib.npyio.NpzFile(file))
+            if arrays["format"] != _FORMAT:
+                raise ValueError("another version")
+
+            def matrix(name: str) -> Floats:
+                return np.asarray(arrays[name] * arrays[f"{name}.scale"], np.float32)
+
+            def layer(name: str) -> Linear:
+                return Linear(matrix(name), arrays[f"{name}.bias"].astype(np.float32))
+
+            layers = layer("input"), layer("recurrent"), layer("output")
+            return cls(str(arrays["vocabulary"]), matrix("embedding"), *layers)._checked()
+        except (BadZipFile, KeyError, ValueError, EOFError) as error:
+            raise OidoError(
+                f"{path} is not a language model of this version of oido, or is damaged.",
+                "Make one with `oido train lm`.",
+            ) from error
+        except OSError as error:
+            raise OidoError(f"Cannot read {path}: {error.strerror}.", "Check the path.") from error
+
+    def _checked(self) -> "LanguageModel":
+        (classes, embedding), (_, hidden) = self.embedding.shape, self.output.weight.shape
+        arrays = [self.embedding]
+        for layer, shape in (
+            (self.input, (3 * hidden, embedding)),
+            (self.recurrent, (3 * hidden, hidden)),
+            (self.output, (classes, hidden)),
+        ):
+            if layer.weight.shape != shape or layer.bias.shape != shape[:1]:
+                raise ValueError("shapes disagree")
+            arrays += [layer.weight, layer.bias]
+        if not all(np.isfinite(array).all() for array in arrays):
+            raise ValueError("a value is not finite")
+        return self
+
+
+def _round_rows(name: str, matrix: Floats) -> dict[str, np.ndarray]:
+    scale = np.maximum(np.abs(matrix).max(axis=1, keepdims=True), 1e-12) / 127
+    return {name: np.rint(matrix / scale).astype(np.int8), f"{name}.scale": scale}

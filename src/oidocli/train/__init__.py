@@ -1,0 +1,1 @@
+"""Training recipes. Only this package imports PyTorch, which comes with the `train` extra."""

@@ -1,0 +1,62 @@
+"""`oido train lm`, from the user's files to the model's."""
+
+import math
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+from oidocli import console
+from oidocli.errors import OidoError
+from oidocli.language.model import hash_vocabulary
+from oidocli.pipeline.cache import file_hash, key
+from oidocli.train.language import LanguageRecipe, Plan
+from oidocli.train.text import read_corpus
+from oidocli.train.trainer import fit
+from oidocli.train.vocabulary import Vocabulary
+
+LEAST_TOKENS = 2000
+
+
+def train_language_model(
+    text: Path, model: Path, output: Path, plan: Plan, threads: int | None = None
+) -> float:
+    """Returns the perplexity of a piece on held-out lines. The same call resumes a killed run."""
+    if output.suffix != ".npz" or output.is_dir() or not output.parent.is_dir():
+        raise OidoError(
+            f"Cannot write a language model to {output}.",
+            "Give --output a name that ends in .npz, in a folder that exists.",
+        )
+    vocabulary = Vocabulary.read(model)
+    console.note(f"Reading {text}.")
+    corpus = read_corpus(text, vocabulary)
+    if len(corpus) < LEAST_TOKENS:
+        raise OidoError(
+            f"{text} has {len(corpus)} pieces of usable text, and training needs {LEAST_TOKENS:,}.",
+            "Give more text; a good model takes millions of words. For a few names or phrases, "
+            "use --hotwords or --commands.",
+        )
+    recipe = LanguageRecipe(corpus, len(vocabulary.pieces), plan)
+
+    bound_to = hash_vocabulary(vocabulary.pieces)
+    run = key(file_hash(text), bound_to, asdict(plan))[:12]
+    checkpoint = output.with_name(f"{output.stem}-{run}.ckpt")
+    verb = f"Resuming from {checkpoint}:" if checkpoint.exists() else "Training on"
+    console.note(f"{verb} {len(corpus):,} pieces, {recipe.steps:,} steps.")
+
+    began, shown = time.monotonic(), 0
+    with console.progress("Training", recipe.steps) as advance:
+
+        def report(done: int, loss: float | None) -> None:
+            nonlocal shown
+            advance(done - shown)
+            shown = done
+            if loss is not None:
+                console.note(
+                    f"Step {done:,} of {recipe.steps:,}, {(time.monotonic() - began) / 60:.1f} min:"
+                    f" validation perplexity {math.exp(loss):.2f}"
+                )
+
+        loss = fit(recipe, checkpoint, report, threads=threads)
+    recipe.export(bound_to).save(output)
+    checkpoint.unlink()
+    return math.exp(loss)

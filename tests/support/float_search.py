@@ -1,0 +1,51 @@
+"""CTC prefix beam search (Hannun et al., 2014) in plain floats: the engine's yardstick."""
+
+from collections import defaultdict
+from functools import cache
+
+import numpy as np
+
+
+def log_softmax(logits):
+    logits = np.asarray(logits, np.float64)
+    return logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True)
+
+
+class FloatLanguage:
+    def __init__(self, model):
+        self.model = model
+        self.after = cache(self._after)
+
+    def _after(self, prefix):
+        """The state, and the log probability of each next piece."""
+        model = self.model
+        state = self.after(prefix[:-1])[0] if prefix else np.zeros(model.hidden, np.float32)
+        given = model.input.weight @ model.embedding[prefix[-1] if prefix else -1]
+        given = (given + model.input.bias).reshape(3, -1)
+        held = (model.recurrent.weight @ state + model.recurrent.bias).reshape(3, -1)
+        reset, update = 0.5 + 0.5 * np.tanh((given[:2] + held[:2]) / 2)
+        state = update * state + (1 - update) * np.tanh(given[2] + reset * held[2])
+        return state, log_softmax(model.output.weight @ state + model.output.bias)
+
+    def sentence(self, pieces):
+        return sum(self.after(tuple(pieces[:n]))[1][piece] for n, piece in enumerate(pieces))
+
+
+def prefix_beam_search(logits, reward, *, beam, tokens=8, within=12.0):
+    """The best piece sequence. `reward(prefix, piece)` is added for each piece; blank is last."""
+    prefixes = {(): (0.0, -np.inf)}  # ending in a blank, ending in the last piece
+    for frame in log_softmax(logits):
+        likely = [
+            int(p) for p in np.argsort(-frame[:-1])[:tokens] if frame[p] > frame.max() - within
+        ]
+        grown = defaultdict(lambda: np.full(2, -np.inf))
+        for prefix, (in_blank, in_piece) in prefixes.items():
+            either = np.logaddexp(in_blank, in_piece)
+            repeated = in_piece + frame[prefix[-1]] if prefix else -np.inf
+            grown[prefix] = np.logaddexp(grown[prefix], (either + frame[-1], repeated))
+            for piece in likely:
+                before = in_blank if prefix[-1:] == (piece,) else either
+                longer = grown[(*prefix, piece)]
+                longer[1] = np.logaddexp(longer[1], before + frame[piece] + reward(prefix, piece))
+        prefixes = dict(sorted(grown.items(), key=lambda item: -np.logaddexp(*item[1]))[:beam])
+    return next(iter(prefixes))
