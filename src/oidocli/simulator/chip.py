@@ -67,7 +67,7 @@ class Run:
 class SimulatedChip:
     """Opens an image, which is not counted, then starts every run from that state, caches empty.
 
-    `elf` is the engine and target/runner.c as another compiler built them, linked by target/iram.ld.
+    `elf` is the engine and target/runner.c built by another compiler, linked by target/iram.ld.
     """
 
     def __init__(

@@ -23,8 +23,11 @@ static uint32_t to_signed(double whole) {
                                              : (uint32_t)(int32_t)whole;
 }
 
+/* A negative value converts as a signed one, as in QEMU. */
 static uint32_t to_unsigned(double whole) {
-    return isnan(whole) || whole > UINT32_MAX ? UINT32_MAX : whole < 0 ? 0 : (uint32_t)whole;
+    if (whole < 0)
+        return to_signed(whole);
+    return isnan(whole) || whole > UINT32_MAX ? UINT32_MAX : (uint32_t)whole;
 }
 
 static float from_bits(uint32_t bits) {

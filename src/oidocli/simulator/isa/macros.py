@@ -9,12 +9,19 @@ from oidocli.simulator.isa.pie import PIE
 
 _FILES = {"a": 16, "f": 16, "q": 8}
 
-# GNU as pads before a loop so that its body starts within one fetch, and under ESP-IDF's
-# -mlongcalls it turns a call into a load and an indirect call. The label 90000 marks the last
-# `entry`, which lies on a word, and .fill waits until the distance from it is known. A loop has
-# 3 bytes, so it must start at 1 mod 4: at 0, 2 and 3 that takes both no-ops, the 3-byte one and
-# the 2-byte one. Capitals reach the instruction behind a macro of the same name.
+# GNU as counts .align in bytes, pads before a loop so that its body starts within one fetch, and
+# under ESP-IDF's -mlongcalls turns a call into a load and an indirect call.
+#
+# The label 90000 marks the last `entry`, which lies on a word, and .fill waits until the distance
+# from it is known. A loop has 3 bytes, so it must start at 1 mod 4: from 2 that takes the 3-byte
+# no-op, from 3 the 2-byte one, and from 0 both. Capitals reach the instruction behind a macro.
 _AS_GNU_DOES = r"""
+.macro .align bytes
+.balign \bytes
+.endm
+.macro .word values:vararg
+.4byte \values
+.endm
 .macro entry stack, bytes
 90000: ENTRY \stack, \bytes
 .endm
