@@ -35,7 +35,7 @@ endfunction()
 # The engine's own list of files, as the host builds it.
 set(ENGINE ${PROJECT_SOURCE_DIR}/firmware/components/oido)
 set(OIDO_INCLUDE_DIRS include)
-include(${ENGINE}/sources.cmake OPTIONAL)
+include(${ENGINE}/sources.cmake)
 set(ENGINE_SOURCES ${OIDO_SOURCES} ${OIDO_HOST_SOURCES})
 list(TRANSFORM ENGINE_SOURCES PREPEND ${ENGINE}/)
 list(TRANSFORM OIDO_INCLUDE_DIRS PREPEND ${ENGINE}/ OUTPUT_VARIABLE ENGINE_INCLUDE_DIRS)

@@ -1,0 +1,22 @@
+# The one list of the engine's files and flags: for the firmware, the simulator and the host.
+set(OIDO_SOURCES
+    src/attention.c
+    src/convolution.c
+    src/crc32.c
+    src/encoder.c
+    src/engine.c
+    src/spectrogram.c
+    src/feed_forward.c
+    src/image.c
+    src/layers.c
+    src/log_mel.c
+    src/memory.c
+    src/search.c
+    src/subsampling.c
+    src/weights.c
+    kernels/portable/kernels.c)
+set(OIDO_ESP32S3_SOURCES)
+set(OIDO_HOST_SOURCES kernels/host/avx2.c kernels/host/avx512.c kernels/host/choice.c)
+set(OIDO_INCLUDE_DIRS include src)
+# A fused multiply-add rounds once where the host rounds twice.
+set(OIDO_C_FLAGS -ffp-contract=off)

@@ -1,0 +1,61 @@
+/* The forward pass over one window of frames.
+ *
+ * Each module works through the window in spans of as many frames as internal RAM holds, and passes
+ * over its weights once a span. Spans, and where a buffer lives, never change a result.
+ */
+#ifndef OIDO_ENCODER_H
+#define OIDO_ENCODER_H
+
+#include "layers.h"
+#include "search.h"
+#include "spectrogram.h"
+
+/* What a module needs besides the residual stream. */
+typedef struct {
+    int32_t window_bytes; /* for the whole window, in either arena */
+    int32_t fixed_bytes;  /* in internal RAM */
+    int32_t frame_bytes;  /* in internal RAM, for each frame of a span */
+} oido_needs;
+
+/* Shorter spans would wait for their weights, so window buffers go to PSRAM to make room for this.
+ */
+#define OIDO_GOOD_SPAN 64
+
+/* The internal RAM that a module needs for spans of `frames`. */
+static inline int32_t oido_working_bytes(oido_needs needs, int32_t frames) {
+    return needs.fixed_bytes + oido_span_bytes(frames, needs.frame_bytes);
+}
+
+oido_needs oido_subsampling_needs(const oido_shape *shape);
+oido_needs oido_feed_forward_needs(const oido_shape *shape);
+oido_needs oido_attention_needs(const oido_shape *shape, int32_t frames);
+oido_needs oido_convolution_needs(const oido_shape *shape, int32_t frames);
+
+/* Each module takes its tensors from `tensors` on, and returns the first that is not its own. */
+
+/* Fills the residual stream from the spectrogram's first `features` frames. */
+const oido_tensor *oido_subsample(oido_runtime *runtime, const oido_front *front,
+                                  const oido_spectrogram *spectrogram, int32_t features,
+                                  const oido_sums *residual);
+const oido_tensor *oido_feed_forward(oido_runtime *runtime, const oido_tensor *tensors,
+                                     const oido_sums *residual);
+const oido_tensor *oido_attend(oido_runtime *runtime, const oido_tensor *tensors,
+                               const oido_sums *residual);
+const oido_tensor *oido_convolve(oido_runtime *runtime, const oido_tensor *tensors,
+                                 const oido_sums *residual);
+
+/* At the start of a span's work: after `last` comes the next span's `first`, or what follows. */
+static inline void oido_plan_span(oido_runtime *runtime, const oido_tensor *first,
+                                  const oido_tensor *last, bool more_spans) {
+    oido_weights_turn(&runtime->weights, last, more_spans ? first : last + 1);
+}
+
+/* The least of each arena that oido_encode takes, for any window. */
+oido_mark oido_encoder_least_bytes(const oido_shape *shape);
+
+/* Runs the model on the spectrogram's first `features` frames, and gives the search their scores.
+ */
+void oido_encode(oido_runtime *runtime, const oido_header *header,
+                 const oido_spectrogram *spectrogram, int32_t features, oido_search *search);
+
+#endif

@@ -1,0 +1,188 @@
+/* The public interface: memory at load, and the flow of a clip through its windows. */
+#include "encoder.h"
+#include "log_mel.h"
+
+struct oido_engine {
+    oido_runtime runtime;
+    const oido_header *header;
+    oido_log_mel log_mel;
+    oido_spectrogram spectrogram;
+    oido_search search;
+    uint32_t frames_done; /* encoder frames of the clip before the spectrogram's first */
+    bool finished;
+};
+
+static void describe_image(const oido_header *header, oido_info *info) {
+    const oido_shape *shape = &header->shape;
+    const oido_mark encoder = oido_encoder_least_bytes(shape);
+    const int32_t overhead = oido_arena_overhead() + OIDO_BUFFER_SLACK;
+    memcpy(info->profile, header->profile, sizeof info->profile);
+    info->image_bytes = header->image_bytes;
+    info->image_id = header->checksum;
+    info->window_samples = (uint32_t)shape->window_frames * OIDO_SUBSAMPLING * OIDO_HOP_SAMPLES;
+    info->internal_bytes =
+        (uint32_t)(overhead + (int32_t)sizeof(oido_engine) +
+                   oido_max(encoder.internal, (int32_t)sizeof(oido_log_mel_scratch)));
+    info->external_bytes = (uint32_t)(overhead + encoder.external + oido_spectrogram_bytes(shape) +
+                                      oido_search_bytes(shape));
+}
+
+oido_status oido_inspect(const void *image, size_t bytes, oido_info *info) {
+    oido_status status = oido_check_image(image, bytes);
+    if (status == OIDO_OK)
+        describe_image(image, info);
+    return status;
+}
+
+oido_status oido_open(const void *image, size_t bytes, const oido_config *config,
+                      oido_engine **opened) {
+    oido_info least;
+    oido_status status = oido_inspect(image, bytes, &least);
+    if (status != OIDO_OK)
+        return status;
+    if (config->internal.bytes < least.internal_bytes)
+        return OIDO_INTERNAL_RAM_SHORT;
+    if (config->external.bytes < least.external_bytes)
+        return OIDO_EXTERNAL_RAM_SHORT;
+
+    const oido_header *header = image;
+    oido_memory memory = {oido_stack_on(config->internal), oido_stack_on(config->external)};
+    oido_engine *engine = oido_take(&memory.internal, sizeof *engine);
+    oido_runtime *runtime = &engine->runtime;
+    *runtime = (oido_runtime){.shape = header->shape,
+                              .config = *config,
+                              .kernels = oido_fastest_kernels(),
+                              .memory = memory};
+
+    oido_stack *external = &runtime->memory.external;
+    oido_weights_open(&runtime->weights, header, &runtime->config, external,
+                      oido_max(external->bytes - (int32_t)least.external_bytes, 0));
+    engine->header =
+        runtime->weights.copy_bytes ? (const oido_header *)runtime->weights.copy : header;
+    oido_spectrogram_open(&engine->spectrogram, &runtime->shape, external);
+    oido_search_open(&engine->search, runtime, oido_image_back(header));
+    oido_reset(engine);
+    *opened = engine;
+    return OIDO_OK;
+}
+
+void oido_describe(const oido_engine *engine, oido_info *info) {
+    describe_image(engine->header, info);
+    info->internal_bytes = (uint32_t)engine->runtime.memory.internal.peak;
+    info->external_bytes = (uint32_t)engine->runtime.memory.external.peak;
+}
+
+void oido_reset(oido_engine *engine) {
+    const oido_tensor *spectrum = &oido_image_front(engine->header)->spectrum;
+    oido_log_mel_start(&engine->log_mel, oido_contents(&engine->runtime.weights, spectrum),
+                       engine->runtime.shape.mels);
+    oido_search_start_clip(&engine->search);
+    engine->spectrogram.frames = 0;
+    engine->frames_done = 0;
+    engine->finished = false;
+}
+
+static bool window_is_full(const oido_engine *engine) {
+    return engine->spectrogram.frames == engine->spectrogram.capacity;
+}
+
+static void add_frame(oido_engine *engine) {
+    oido_memory *memory = &engine->runtime.memory;
+    oido_spectrogram *spectrogram = &engine->spectrogram;
+    const oido_mark mark = oido_mark_memory(memory);
+    oido_log_mel_frame(&engine->log_mel, oido_take(&memory->internal, sizeof(oido_log_mel_scratch)),
+                       spectrogram->values + spectrogram->frames, spectrogram->stride);
+    oido_spectrogram_add(spectrogram);
+    oido_release(memory, mark);
+}
+
+size_t oido_push(oido_engine *engine, const int16_t *samples, size_t count) {
+    size_t taken = 0;
+    oido_enter(&engine->runtime, OIDO_STAGE_LOG_MEL);
+    while (taken < count && !engine->finished) {
+        taken += (size_t)oido_log_mel_push(&engine->log_mel, samples + taken, count - taken);
+        if (!oido_log_mel_ready(&engine->log_mel) || window_is_full(engine))
+            break;
+        add_frame(engine);
+    }
+    oido_enter(&engine->runtime, OIDO_STAGE_IDLE);
+    return taken;
+}
+
+void oido_finish(oido_engine *engine) {
+    engine->finished = true;
+}
+
+/* Adds the frames that are due, and returns whether one is left that the window has no room for. */
+static bool window_overflows(oido_engine *engine) {
+    while (oido_log_mel_ready(&engine->log_mel) ||
+           (engine->finished && oido_log_mel_pad(&engine->log_mel))) {
+        if (window_is_full(engine))
+            return true;
+        oido_enter(&engine->runtime, OIDO_STAGE_LOG_MEL);
+        add_frame(engine);
+    }
+    return false;
+}
+
+static void transcribe(oido_engine *engine, int32_t features, oido_result *result) {
+    oido_spectrogram *spectrogram = &engine->spectrogram;
+    oido_enter(&engine->runtime, OIDO_STAGE_LOG_MEL);
+    oido_search_start_window(&engine->search, engine->frames_done);
+    if (oido_spectrogram_varies(spectrogram, features)) {
+        oido_spectrogram_measure(spectrogram, features);
+        oido_encode(&engine->runtime, engine->header, spectrogram, features, &engine->search);
+    }
+    oido_search_result(&engine->search, result);
+    oido_spectrogram_drop(spectrogram, features);
+    engine->frames_done += (uint32_t)features / OIDO_SUBSAMPLING;
+}
+
+bool oido_poll(oido_engine *engine, oido_result *result) {
+    const bool overflows = window_overflows(engine), ready = overflows || engine->finished;
+    if (ready) {
+        transcribe(engine,
+                   overflows ? oido_spectrogram_pause(&engine->spectrogram)
+                             : engine->spectrogram.frames,
+                   result);
+        result->last = !overflows;
+        if (result->last)
+            oido_reset(engine);
+    }
+    oido_enter(&engine->runtime, OIDO_STAGE_IDLE);
+    return ready;
+}
+
+oido_status oido_self_test(oido_engine *engine, oido_result *result) {
+    const oido_tensor *clip = &oido_image_back(engine->header)->known_answer;
+    oido_reset(engine);
+    oido_push(engine, oido_contents(&engine->runtime.weights, clip), (size_t)clip->columns);
+    oido_finish(engine);
+    while (oido_poll(engine, result) && !result->last)
+        ;
+    return result->digest == engine->header->known_digest ? OIDO_OK : OIDO_SELF_TEST_FAILED;
+}
+
+const char *oido_status_text(oido_status status) {
+    switch (status) {
+    case OIDO_OK:
+        return "no fault";
+    case OIDO_IMAGE_MISSING:
+        return "it is erased, or is not a model image";
+    case OIDO_IMAGE_VERSION:
+        return "it is of another format version";
+    case OIDO_IMAGE_TRUNCATED:
+        return "it is cut short";
+    case OIDO_IMAGE_CORRUPT:
+        return "it is corrupt or half-written (its checksum does not match)";
+    case OIDO_IMAGE_INVALID:
+        return "its contents break the format's rules";
+    case OIDO_INTERNAL_RAM_SHORT:
+        return "there is too little internal RAM";
+    case OIDO_EXTERNAL_RAM_SHORT:
+        return "there is too little PSRAM";
+    case OIDO_SELF_TEST_FAILED:
+        return "its known-answer clip gave another result than on the host";
+    }
+    return "unknown fault";
+}

@@ -1,0 +1,29 @@
+#ifndef OIDO_IMAGE_H
+#define OIDO_IMAGE_H
+
+#include "image_format.h"
+
+/* After OIDO_OK, no value in the image can lead the engine outside the image or its arenas. */
+oido_status oido_check_image(const void *image, size_t bytes);
+
+static inline const oido_tensor *oido_directory(const oido_header *header) {
+    return (const oido_tensor *)(header + 1);
+}
+
+static inline const oido_front *oido_image_front(const oido_header *header) {
+    return (const oido_front *)oido_directory(header);
+}
+
+static inline const oido_back *oido_image_back(const oido_header *header) {
+    return (const oido_back *)(oido_directory(header) + header->tensor_count) - 1;
+}
+
+static inline int32_t oido_padded(int32_t length) {
+    return (length + OIDO_LANES - 1) & -OIDO_LANES;
+}
+
+static inline int32_t oido_group_bytes(const oido_tensor *matrix) {
+    return OIDO_GROUP_HEADER_BYTES + matrix->columns * OIDO_LANES;
+}
+
+#endif

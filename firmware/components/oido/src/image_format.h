@@ -1,0 +1,148 @@
+/* The model image: a header, a directory of tensors in the order of use, then their bytes in that
+ * same order. All is little-endian. Python writes it through these definitions; image.c checks it.
+ */
+#ifndef OIDO_IMAGE_FORMAT_H
+#define OIDO_IMAGE_FORMAT_H
+
+#include "factor.h"
+#include "kernels.h"
+#include "oido.h"
+
+#define OIDO_IMAGE_MAGIC 0x4F44494F /* "OIDO" */
+#define OIDO_FORMAT_VERSION 1
+#define OIDO_TENSOR_ALIGNMENT 64 /* a cache line */
+
+#define OIDO_HOP_SAMPLES 160
+#define OIDO_WINDOW_SAMPLES 400
+#define OIDO_FFT_POINTS 512
+#define OIDO_FFT_BINS 257
+#define OIDO_TWIDDLES 384
+#define OIDO_SUBSAMPLING 4 /* feature frames to an encoder frame */
+
+#define OIDO_NORM_LENGTH 32768 /* of a row, less its mean, before a norm's gains */
+#define OIDO_FEATURE_BITS 10   /* fraction bits of normalised features */
+#define OIDO_PATCH_ONE 16384   /* the input that the first convolution's bias multiplies */
+#define OIDO_LEAST_EXPONENT (-40)
+
+#define OIDO_MAX_MELS 128
+#define OIDO_MAX_WIDTH OIDO_MOMENTS_LIMIT
+#define OIDO_MAX_HEAD_WIDTH 128
+#define OIDO_MAX_HEADS 16
+#define OIDO_MAX_HIDDEN 4096
+#define OIDO_MAX_TAPS 63
+#define OIDO_MAX_BLOCKS 64
+#define OIDO_MAX_CLASSES 8192
+#define OIDO_MAX_PIECE_BYTES 63
+#define OIDO_MAX_POSITIONS 1024
+#define OIDO_MIN_FRAMES 32
+#define OIDO_MAX_FRAMES 1024
+
+/* Sizes marked "padded" are rounded up to OIDO_LANES with zero weights. */
+typedef struct {
+    int32_t mels;
+    int32_t channels; /* of the convolutions that subsample; padded */
+    int32_t rank;     /* the first one's output is projected on this many; 0 for not; padded */
+    int32_t features; /* the model's true width, over which LayerNorm averages */
+    int32_t width;    /* padded */
+    int32_t heads;
+    int32_t head_width; /* padded */
+    int32_t hidden;     /* of the feed-forward modules; padded */
+    int32_t taps;       /* of the depthwise convolution */
+    int32_t blocks;
+    int32_t classes;       /* pieces and the blank */
+    int32_t positions;     /* keys from positions / 2 before a query; farther ones share the ends */
+    int32_t window_frames; /* the most encoder frames that run at once */
+} oido_shape;
+
+typedef struct {
+    uint32_t magic;
+    uint32_t version;
+    uint32_t image_bytes;
+    uint32_t checksum; /* CRC-32 of everything after this field */
+    char profile[OIDO_NAME_BYTES];
+    uint64_t known_digest; /* of the known-answer clip */
+    oido_shape shape;
+    uint32_t tensor_count;
+} oido_header;
+
+/* What a tensor holds; `rows` and `columns` are in oido_tensor. docs/arithmetic.md has the units.
+ */
+typedef enum {
+    /* (rows / 16) groups of 16 int16 gains, 16 int16 biases and (columns, 16) int8 weights */
+    OIDO_MATRIX,
+    OIDO_NORM,      /* (columns / 8, 2, 8) int16: gains, offsets. `scale` is features * epsilon */
+    OIDO_VECTOR,    /* (rows, columns) int16: biases or gains */
+    OIDO_DEPTHWISE, /* (columns / 8, rows, 8) int16 */
+    OIDO_SPECTRUM,  /* oido_spectrum, then `rows` oido_filter, then `columns` float weights */
+    OIDO_PIECES,    /* `rows` uint32 ends of pieces, then `columns` bytes of UTF-8 */
+    OIDO_SAMPLES,   /* (columns) int16 */
+    OIDO_TEXT       /* (columns) bytes of UTF-8 */
+} oido_tensor_kind;
+
+typedef struct {
+    uint32_t offset; /* from the start of the image */
+    uint32_t bytes;
+    int32_t kind;
+    int32_t rows, columns;
+    oido_factor scale;
+    /* A gate's fraction bits; the exponent of a block's output; otherwise 0. */
+    int32_t bits;
+} oido_tensor;
+
+#define OIDO_GROUP_HEADER_BYTES 64 /* a matrix group's gains and biases */
+
+typedef struct {
+    float preemphasis;
+    float log_guard;
+    float window[OIDO_WINDOW_SAMPLES]; /* includes the scale of the samples, and a half */
+    float twiddles[OIDO_TWIDDLES][2];  /* exp(-2 pi i k / OIDO_FFT_POINTS) */
+} oido_spectrum;
+
+typedef struct {
+    uint16_t first_bin, bins;
+} oido_filter;
+
+/* The directory is these structures back to back:
+ *     oido_front, [reduce], oido_second_convolution, a projection slice for each of mels / 4,
+ *     for each block: feed-forward, oido_attention, oido_convolution, feed-forward, a norm,
+ *     oido_back.
+ * A feed-forward is an oido_module, then an oido_hidden_slice for each `width` of hidden values. */
+typedef struct {
+    oido_tensor spectrum;
+    oido_tensor projection_bias;
+    oido_tensor first; /* depthwise layout, OIDO_PATCH_TERMS rows */
+} oido_front;
+
+typedef struct {
+    oido_tensor bias;
+    oido_tensor taps[3]; /* by frequency; columns are (time, channel) */
+} oido_second_convolution;
+
+typedef struct {
+    oido_tensor norm, bias;
+} oido_module;
+
+typedef struct {
+    oido_tensor up, gate, down;
+} oido_hidden_slice;
+
+typedef struct {
+    oido_module module;
+    oido_tensor key, value, query;
+    oido_tensor contents;  /* vector: 16 equal gains, for the product of queries and keys */
+    oido_tensor context;   /* vector: gains, then biases, for the product of weights and values */
+    oido_tensor positions; /* matrix: (heads * positions, head_width) */
+    oido_tensor output;
+} oido_attention;
+
+typedef struct {
+    oido_module module;
+    oido_tensor values, gates, gate, depthwise, activation, project;
+} oido_convolution;
+
+typedef struct {
+    oido_tensor head; /* matrix; padding classes have the lowest bias */
+    oido_tensor pieces, known_answer, licence;
+} oido_back;
+
+#endif

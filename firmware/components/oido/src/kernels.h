@@ -1,0 +1,127 @@
+/* The vector kernels. kernels/portable defines their arithmetic; every other set gives its bits.
+ *
+ * Unless stated, pointers and strides are multiples of 16 bytes, and lengths are positive multiples
+ * of OIDO_LANES. Strides are in bytes. Right shifts floor, and sat16 clamps to an int16. A kernel
+ * may read, and ignore, OIDO_OVERREAD bytes past any input.
+ */
+#ifndef OIDO_KERNELS_H
+#define OIDO_KERNELS_H
+
+#include <stdint.h>
+
+#define OIDO_LANES 16
+#define OIDO_OVERREAD 64
+
+/* The chip sums int8 products in 20-bit lanes that clamp silently. No partial sum may pass this. */
+#define OIDO_LANE_LIMIT 524287
+/* Its square root: weights and inputs that are each no longer than this are safe together. */
+#define OIDO_NORM_LIMIT 724
+/* Bits of a lane that are dropped to make it an int16. */
+#define OIDO_LANE_SHIFT 4
+/* A patch is 3x3 features, then the input that multiplies the bias, then padding. */
+#define OIDO_PATCH_TERMS 10
+/* The chip's 40-bit accumulator holds this many squares of any int16. */
+#define OIDO_MOMENTS_LIMIT 496
+
+/* mantissa / 2^shift, as the product kernel reads it: mantissa >= 0, shift 0..31. */
+typedef struct {
+    int16_t mantissa;
+    int16_t shift;
+} oido_multiplier;
+
+/* For each row, and each group of 16 outputs:
+ *     sum    = (inputs . weights) >> OIDO_LANE_SHIFT
+ *     scale  = gain * mantissa >> 15
+ *     output = sat16(sat16(sum * scale >> shift) + addend)
+ * Inputs are within +-127 and gains are not negative. Addends may be the outputs themselves. */
+typedef struct {
+    const int8_t *inputs;               /* (rows, terms) */
+    const oido_multiplier *multipliers; /* (rows), 4-byte aligned */
+    const int8_t *weights;              /* (groups, terms, 16) */
+    const int16_t *gains;               /* (groups, 16) */
+    const int16_t *addends;             /* (rows, groups, 16) */
+    int16_t *outputs;                   /* (rows, groups * 16) */
+    int32_t rows, groups, terms;
+    int32_t input_stride, output_stride, addend_stride;                  /* from row to row */
+    int32_t weight_group_stride, gain_group_stride, addend_group_stride; /* from group to group */
+} oido_product;
+
+/* output = sat16(value * (sigmoid(gate) * gain >> 15) >> shift), with the sigmoid out of 65536.
+ * This is GLU, and SiLU when the values are the gates. Outputs may be either input. */
+typedef struct {
+    const int16_t *values; /* (rows, width) */
+    const int16_t *gates;  /* (rows, width) */
+    const int16_t *gains;  /* (width), 0..16383 */
+    int16_t *outputs;      /* (rows, width) */
+    int32_t rows, width;
+    int32_t gate_bits; /* fraction bits of the gates, 0..OIDO_MAX_GATE_BITS */
+    int32_t shift;     /* 0..31 */
+} oido_gating;
+#define OIDO_MAX_GATE_BITS 11
+
+/* output[row] = sat16(sat16(sum over taps of input[row + tap] * weight[tap] >> shift) + bias).
+ * It may read one more row of inputs. */
+typedef struct {
+    const int16_t *inputs;  /* (rows + taps - 1, width) */
+    const int16_t *weights; /* (width / 8, taps + 1, 8): the taps, then the bias */
+    int16_t *outputs;       /* (rows, width) */
+    int32_t rows, width;
+    int32_t taps;  /* odd, 3..255 */
+    int32_t shift; /* 0..31 */
+} oido_depthwise;
+
+typedef struct {
+    int64_t sum, squares;
+} oido_moments;
+
+typedef struct {
+    void (*product)(const oido_product *product);
+    void (*gate)(const oido_gating *gating);
+    void (*depthwise)(const oido_depthwise *depthwise);
+
+    /* outputs (rows, channels) = max(0, sat16(patches (rows, 16) . weights >> shift)), with the
+     * weights laid out (channels / 8, OIDO_PATCH_TERMS, 8). */
+    void (*convolve_patches)(int16_t *outputs, const int16_t *patches, const int16_t *weights,
+                             int32_t rows, int32_t channels, int32_t shift);
+
+    /* The largest value; the largest magnitude, at most 32767. */
+    int32_t (*highest)(const int16_t *values, int32_t length);
+    int32_t (*peak)(const int16_t *values, int32_t length);
+    /* At most OIDO_MOMENTS_LIMIT values. `moments` need not be aligned to 16. */
+    void (*moments)(const int16_t *values, int32_t length, oido_moments *moments);
+
+    /* output = sat16((sat16(sat16(value - mean) * mantissa >> shift) * gain >> 15) + offset), where
+     * `affine` is (length / 8, 2, 8): gains above -32768, then offsets. May work in place. */
+    void (*normalize)(int16_t *outputs, const int16_t *values, const int16_t *affine,
+                      int32_t length, int32_t mean, oido_multiplier multiplier);
+
+    /* value = max(floor, sat16((value * keep + addend * add) >> 14)), with int16 arguments. */
+    void (*blend)(int16_t *values, const int16_t *addends, int32_t length, int32_t keep,
+                  int32_t add, int32_t floor);
+
+    /* output = ((value * mantissa >> shift) + 128) >> 8, where the scaled value must be within
+     * +-32639. Returns the outputs' sum of squares. */
+    int32_t (*narrow)(int8_t *outputs, const int16_t *values, int32_t length,
+                      oido_multiplier multiplier);
+
+    /* value = 32767 * exp((value - highest) / OIDO_SCORE_UNIT), nearly; exactly 0 from 10 below.
+     * Returns the sum. */
+    int32_t (*exponentiate)(int16_t *values, int32_t length, int32_t highest);
+
+    /* output = ((value * mantissa >> 15) + OIDO_DITHER[lane]) >> 8, for values that are not
+     * negative and a mantissa of at most 32512. Returns the outputs' sum. May work in place. */
+    int32_t (*narrow_weights)(int8_t *outputs, const int16_t *values, int32_t length,
+                              int32_t mantissa);
+
+    /* output[i] = source[clamp(start + i, 0, count - 1)], for start < count. The source's 8 values
+     * before and 8 after must repeat its first and its last. */
+    void (*spread)(int16_t *outputs, int32_t length, const int16_t *source, int32_t start,
+                   int32_t count);
+} oido_kernels;
+
+extern const oido_kernels oido_portable_kernels;
+
+/* The fastest set that this processor runs. */
+const oido_kernels *oido_fastest_kernels(void);
+
+#endif

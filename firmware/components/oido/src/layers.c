@@ -1,0 +1,236 @@
+#include "layers.h"
+
+/* `blend` keeps a value whole with this multiplier. */
+#define BLEND_ONE 16384
+#define GREATEST_EXPONENT 1000
+
+void oido_enter(oido_runtime *runtime, oido_stage stage) {
+    if (stage != runtime->stage && runtime->config.on_stage)
+        runtime->config.on_stage(runtime->config.user, stage);
+    runtime->stage = stage;
+}
+
+static oido_quantized with_scales(oido_runtime *runtime, int8_t *values, int32_t rows,
+                                  int32_t width) {
+    oido_factor *steps = oido_take(&runtime->memory.internal, rows * OIDO_SCALE_BYTES);
+    return (oido_quantized){values, steps, (oido_multiplier *)(steps + rows), rows, width};
+}
+
+oido_quantized oido_take_quantized(oido_runtime *runtime, int32_t rows, int32_t width) {
+    return with_scales(runtime, oido_take(&runtime->memory.internal, rows * width), rows, width);
+}
+
+int16_t *oido_take_wide(oido_runtime *runtime, int32_t rows, int32_t width,
+                        oido_quantized *narrowed) {
+    int8_t *buffer = oido_take(&runtime->memory.internal, (2 * rows + 1) * width);
+    *narrowed = with_scales(runtime, buffer, rows, width);
+    return (int16_t *)(buffer + width);
+}
+
+/* Returns the step. */
+static inline oido_factor quantize_row(const oido_kernels *kernels, int8_t *to, const int16_t *from,
+                                       int32_t width, int32_t most_squares) {
+    const oido_factor full_scale = {127 * 256, 0};
+    oido_factor peak = oido_factor_of((uint32_t)kernels->peak(from, width));
+    oido_factor gain = oido_factor_times(full_scale, oido_factor_inverse(peak));
+    for (;;) {
+        int32_t squares = kernels->narrow(to, from, width, oido_multiplier_of(gain));
+        if (squares <= most_squares)
+            return oido_factor_shifted(oido_factor_inverse(gain), 8);
+        /* Aim a little low, so that rounding seldom needs a third try. */
+        oido_factor allowed = oido_factor_of((uint32_t)(most_squares - most_squares / 64));
+        oido_factor excess = oido_factor_inverse(oido_factor_of((uint32_t)squares));
+        gain = oido_factor_times(gain, oido_factor_root(oido_factor_times(allowed, excess)));
+    }
+}
+
+void oido_quantize_within(const oido_runtime *runtime, const oido_quantized *to,
+                          const int16_t *from, int32_t stride, int32_t most_squares) {
+    const oido_kernels *kernels = runtime->kernels;
+    const int32_t width = to->width;
+    int8_t *values = to->values;
+    for (oido_factor *step = to->steps, *end = step + to->rows; step < end; step++) {
+        *step = quantize_row(kernels, values, from, width, most_squares);
+        values += width;
+        from += stride;
+    }
+}
+
+void oido_quantize_sums(const oido_runtime *runtime, const oido_quantized *to,
+                        const oido_sums *from) {
+    oido_quantize(runtime, to, from->values, from->width);
+    for (int32_t row = 0; row < to->rows; row++)
+        to->steps[row].shift -= from->levels[row].exponent;
+}
+
+/* Scales a row, less its mean, to OIDO_NORM_LENGTH, and applies the norm's gains and offsets. */
+static void norm_row(const oido_runtime *runtime, const oido_tensor *norm, int16_t *to,
+                     const int16_t *from, int32_t exponent) {
+    const int32_t count = runtime->shape.features;
+    oido_moments moments;
+    runtime->kernels->moments(from, norm->columns, &moments);
+    int32_t sum = (int32_t)moments.sum;
+    int32_t mean = (sum + (sum < 0 ? -count : count) / 2) / count;
+    uint64_t squares = (uint64_t)(moments.squares + (int64_t)mean * (count * mean - 2 * sum));
+
+    int32_t epsilon_shift = norm->scale.shift + 2 * exponent;
+    if (epsilon_shift < 15)
+        squares += ((uint64_t)norm->scale.mantissa << oido_min(15 - epsilon_shift, 48)) >> 15;
+
+    oido_factor inverse_length =
+        oido_factor_inverse(oido_factor_root(oido_factor_of_wide(squares)));
+    runtime->kernels->normalize(to, from, oido_contents(&runtime->weights, norm), norm->columns,
+                                mean, oido_multiplier_of(oido_factor_shifted(inverse_length, 15)));
+}
+
+void oido_norm(oido_runtime *runtime, const oido_tensor *norm, oido_quantized *to,
+               const oido_sums *from) {
+    oido_enter(runtime, OIDO_STAGE_NORMS);
+    _Alignas(16) int16_t normed[OIDO_MAX_WIDTH + OIDO_OVERREAD / 2];
+    const int32_t width = from->width;
+    to->rows = from->rows;
+    for (int32_t row = 0; row < from->rows; row++) {
+        norm_row(runtime, norm, normed, from->values + row * width, from->levels[row].exponent);
+        to->steps[row] = quantize_row(runtime->kernels, to->values + row * width, normed, width,
+                                      OIDO_NORM_LIMIT * OIDO_NORM_LIMIT);
+    }
+}
+
+void oido_norm_in_place(oido_runtime *runtime, const oido_tensor *norm, const oido_sums *sums) {
+    oido_enter(runtime, OIDO_STAGE_NORMS);
+    for (int32_t row = 0; row < sums->rows; row++) {
+        int16_t *values = sums->values + row * sums->width;
+        norm_row(runtime, norm, values, values, sums->levels[row].exponent);
+        sums->levels[row] = (oido_level){(int16_t)norm->bits, INT16_MAX};
+    }
+}
+
+void oido_scale_inputs(const oido_quantized *inputs, oido_factor scale) {
+    oido_multiplier *multiplier = inputs->multipliers;
+    for (const oido_factor *step = inputs->steps, *end = step + inputs->rows; step < end; step++)
+        *multiplier++ = oido_multiplier_of(oido_factor_times(*step, scale));
+}
+
+oido_product oido_matrix_product(const oido_runtime *runtime, const oido_tensor *matrix,
+                                 int32_t first_row, const oido_quantized *inputs,
+                                 int16_t *outputs) {
+    const int32_t group_bytes = oido_group_bytes(matrix);
+    const int8_t *group = oido_contents(&runtime->weights, matrix);
+    group += first_row / OIDO_LANES * group_bytes;
+    return (oido_product){
+        .inputs = inputs->values,
+        .multipliers = inputs->multipliers,
+        .weights = group + OIDO_GROUP_HEADER_BYTES,
+        .gains = (const int16_t *)group,
+        .addends = (const int16_t *)group + OIDO_LANES,
+        .outputs = outputs,
+        .rows = inputs->rows,
+        .groups = (matrix->rows - first_row) / OIDO_LANES,
+        .terms = matrix->columns,
+        .input_stride = inputs->width,
+        .output_stride = 2 * matrix->rows,
+        .addend_stride = 0,
+        .weight_group_stride = group_bytes,
+        .gain_group_stride = group_bytes,
+        .addend_group_stride = group_bytes,
+    };
+}
+
+/* Works through the matrix a slab at a time, while the next slab is on its way to the cache. */
+static void multiply(oido_runtime *runtime, const oido_tensor *matrix, const oido_quantized *inputs,
+                     int16_t *outputs, bool add_to_outputs) {
+    const int32_t group_bytes = oido_group_bytes(matrix), groups = matrix->rows / OIDO_LANES;
+    const int32_t slab = oido_max(OIDO_SLAB_BYTES / group_bytes, 1);
+    for (int32_t group = 0; group < groups; group += slab) {
+        int32_t first = group * OIDO_LANES;
+        oido_product product = oido_matrix_product(runtime, matrix, first, inputs, outputs + first);
+        product.groups = oido_min(product.groups, slab);
+        if (add_to_outputs) {
+            product.addends = product.outputs;
+            product.addend_stride = product.output_stride;
+            product.addend_group_stride = 2 * OIDO_LANES;
+        }
+        oido_weights_reached(&runtime->weights,
+                             matrix->offset + (uint32_t)((group + product.groups) * group_bytes));
+        runtime->kernels->product(&product);
+    }
+}
+
+void oido_linear(oido_runtime *runtime, const oido_tensor *matrix, const oido_quantized *inputs,
+                 int16_t *outputs) {
+    oido_scale_inputs(inputs, matrix->scale);
+    multiply(runtime, matrix, inputs, outputs, false);
+}
+
+void oido_gate(const oido_runtime *runtime, const oido_tensor *gate, int32_t rows,
+               const int16_t *values, const int16_t *gates, int16_t *outputs) {
+    runtime->kernels->gate(&(oido_gating){values, gates, oido_contents(&runtime->weights, gate),
+                                          outputs, rows, gate->columns, gate->bits,
+                                          oido_power_of(gate->scale)});
+}
+
+void oido_clear(const oido_sums *sums) {
+    memset(sums->values, 0, (size_t)(sums->rows * sums->width) * sizeof *sums->values);
+    for (int32_t row = 0; row < sums->rows; row++)
+        sums->levels[row] = (oido_level){OIDO_LEAST_EXPONENT, 0};
+}
+
+/* The most that adding any int16 times this factor, floored, can move a value by. */
+static inline int32_t reach(int32_t mantissa, int32_t shift) {
+    return shift < 15 ? INT16_MAX + 1 : (mantissa >> oido_min(shift - 15, 15)) + 1;
+}
+
+/* Bounds are loose, so look at the row itself; if it is still too full, halve it until the sum
+ * would fill at most three quarters of the range. */
+static void make_room(const oido_runtime *runtime, int16_t *values, int32_t width,
+                      oido_level *level, oido_factor scale) {
+    int32_t shift = scale.shift + level->exponent;
+    int32_t peak = level->bound == 0 ? 0 : runtime->kernels->peak(values, width);
+    if (peak + reach(scale.mantissa, shift) > INT16_MAX) {
+        int32_t halvings = oido_max(16 - shift, 1);
+        while ((peak >> oido_min(halvings, 15)) + reach(scale.mantissa, shift + halvings) >
+               INT16_MAX * 3 / 4)
+            halvings++;
+        if (peak > 0) {
+            runtime->kernels->blend(values, values, width, BLEND_ONE >> oido_min(halvings, 15), 0,
+                                    INT16_MIN);
+            peak = (peak >> oido_min(halvings, 15)) + 1;
+        }
+        level->exponent = (int16_t)oido_min(level->exponent + halvings, GREATEST_EXPONENT);
+    }
+    level->bound = (int16_t)peak;
+}
+
+/* Prepares a row for the addition of any int16 values times `scale`, and returns that scale in the
+ * row's own units. It is below 1. */
+static inline oido_factor reserve(const oido_runtime *runtime, const oido_sums *sums, int32_t row,
+                                  oido_factor scale) {
+    oido_level *level = &sums->levels[row];
+    int32_t bound = level->bound + reach(scale.mantissa, scale.shift + level->exponent);
+    if (bound > INT16_MAX) {
+        make_room(runtime, sums->values + row * sums->width, sums->width, level, scale);
+        bound = level->bound + reach(scale.mantissa, scale.shift + level->exponent);
+    }
+    level->bound = (int16_t)bound;
+    return oido_factor_shifted(scale, -level->exponent);
+}
+
+void oido_accumulate(oido_runtime *runtime, const oido_tensor *matrix, const oido_quantized *inputs,
+                     const oido_sums *sums) {
+    const oido_factor matrix_scale = matrix->scale;
+    for (int32_t row = 0; row < inputs->rows; row++) {
+        oido_factor scale = oido_factor_times(inputs->steps[row], matrix_scale);
+        inputs->multipliers[row] = oido_multiplier_of(reserve(runtime, sums, row, scale));
+    }
+    multiply(runtime, matrix, inputs, sums->values, true);
+}
+
+void oido_add_bias(const oido_runtime *runtime, const oido_tensor *bias, const oido_sums *sums,
+                   int32_t floor) {
+    const int16_t *addends = oido_contents(&runtime->weights, bias);
+    for (int32_t row = 0; row < sums->rows; row++) {
+        oido_factor scale = reserve(runtime, sums, row, bias->scale);
+        runtime->kernels->blend(sums->values + row * sums->width, addends, sums->width, BLEND_ONE,
+                                scale.mantissa >> oido_clamp(scale.shift - 14, 1, 15), floor);
+    }
+}

@@ -1,0 +1,49 @@
+/* The log-mel frames that wait for the encoder: where to cut them, whether anyone speaks in them,
+ * and the statistics that normalise them. */
+#ifndef OIDO_SPECTROGRAM_H
+#define OIDO_SPECTROGRAM_H
+
+#include "image_format.h"
+#include "memory.h"
+
+/* See oido_band_normalise. The mean is in eighths. */
+typedef struct {
+    int32_t mean;
+    oido_multiplier gain;
+} oido_band;
+
+typedef struct {
+    /* (mels + 1, stride): by band, as subsampling reads them. The last row is each frame's
+     * loudness. */
+    int16_t *values;
+    oido_band bands[OIDO_MAX_MELS];
+    int32_t mels, stride, capacity;
+    int32_t frames;
+} oido_spectrogram;
+
+int32_t oido_spectrogram_bytes(const oido_shape *shape);
+void oido_spectrogram_open(oido_spectrogram *spectrogram, const oido_shape *shape,
+                           oido_stack *stack);
+
+/* Counts the frame that has been written at values + frames. */
+void oido_spectrogram_add(oido_spectrogram *spectrogram);
+
+/* The number of frames before the quietest moment of the second half: whole encoder frames. */
+int32_t oido_spectrogram_pause(const oido_spectrogram *spectrogram);
+
+/* Speech rises and falls. Silence, hum and steady noise do not, and normalising would blow them up
+ * into something that the model finds words in. */
+bool oido_spectrogram_varies(const oido_spectrogram *spectrogram, int32_t frames);
+
+/* Sets `bands` from the first `frames` frames. */
+void oido_spectrogram_measure(oido_spectrogram *spectrogram, int32_t frames);
+
+void oido_spectrogram_drop(oido_spectrogram *spectrogram, int32_t frames);
+
+static inline int16_t oido_band_normalise(oido_band band, int32_t value) {
+    int32_t deviation = oido_clamp((8 * value - band.mean) >> 2, -65535, 65535);
+    return (int16_t)oido_clamp(deviation * band.gain.mantissa >> band.gain.shift, INT16_MIN,
+                               INT16_MAX);
+}
+
+#endif

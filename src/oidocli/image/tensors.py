@@ -1,0 +1,127 @@
+"""Integer tensors, laid out as the engine reads them. image_format.h defines each kind."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from oidocli.model.conformer import Features
+from oidocli.native.engine import lib
+
+LANES: int = lib.OIDO_LANES
+Integers = NDArray[np.integer[Any]]
+
+
+@dataclass(frozen=True)
+class Tensor:
+    kind: int
+    rows: int
+    columns: int
+    data: bytes
+    scale: float = 1.0
+    bits: int = 0
+
+
+@dataclass(frozen=True)
+class IntegerModel:
+    shape: dict[str, int]  # the fields of oido_shape
+    tensors: tuple[Tensor, ...]  # in the directory's order, up to the pieces
+
+    def save(self, path: Path) -> None:
+        """A line of JSON, then the tensors' bytes."""
+        entries = [vars(tensor) | {"data": len(tensor.data)} for tensor in self.tensors]
+        index = json.dumps({"shape": self.shape, "tensors": entries}).encode()
+        path.write_bytes(b"".join([index, b"\n", *(tensor.data for tensor in self.tensors)]))
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with path.open("rb") as file:
+            index = json.loads(file.readline())
+            tensors = [Tensor(**e | {"data": file.read(e["data"])}) for e in index["tensors"]]
+        return cls(index["shape"], tuple(tensors))
+
+
+def padded_length(length: int) -> int:
+    return length + -length % LANES
+
+
+def pad(values: ArrayLike, fill: int = 0) -> NDArray[Any]:
+    """Fills the last axis up to whole vectors."""
+    array = np.asarray(values)
+    widths = [(0, 0)] * (array.ndim - 1) + [(0, -array.shape[-1] % LANES)]
+    return np.pad(array, widths, constant_values=fill)
+
+
+def int16(values: ArrayLike) -> NDArray[np.int16]:
+    return np.clip(np.rint(values), -32767, 32767).astype("<i2")
+
+
+def matrix(weights: Integers, gains: Integers, biases: Integers, scale: float) -> Tensor:
+    """From (rows, columns) weights, both padded, and a gain and a bias for each row."""
+    rows, columns = weights.shape
+    groups = rows // LANES
+    lanes = weights.astype(np.int8).reshape(groups, LANES, columns).transpose(0, 2, 1)
+    heads = np.hstack([gains.reshape(groups, LANES), biases.reshape(groups, LANES)]).astype("<i2")
+    data = np.hstack([heads.view(np.int8), lanes.reshape(groups, -1)]).tobytes()
+    return Tensor(lib.OIDO_MATRIX, rows, columns, data, scale)
+
+
+def vector(values: ArrayLike, scale: float = 1.0, bits: int = 0) -> Tensor:
+    rows = pad(np.atleast_2d(int16(values)))
+    return Tensor(lib.OIDO_VECTOR, len(rows), rows.shape[1], rows.tobytes(), scale, bits)
+
+
+def _in_eights(kind: int, values: ArrayLike, scale: float, bits: int = 0) -> Tensor:
+    """(rows, columns) stored as (columns / 8, rows, 8): what a kernel needs for 8 lanes, in turn."""
+    rows = pad(int16(values))
+    data = rows.reshape(len(rows), -1, 8).transpose(1, 0, 2).tobytes()
+    return Tensor(kind, len(rows), rows.shape[1], data, scale, bits)
+
+
+def norm(gains: ArrayLike, offsets: ArrayLike, epsilon_sum: float, exponent: int) -> Tensor:
+    return _in_eights(lib.OIDO_NORM, np.array([gains, offsets]), epsilon_sum, exponent)
+
+
+def depthwise(taps: ArrayLike, shift: int) -> Tensor:
+    """From (taps and the bias, channels)."""
+    return _in_eights(lib.OIDO_DEPTHWISE, taps, 2.0**-shift)
+
+
+def spectrum(features: Features) -> Tensor:
+    # Samples count to 32768, and separating the real transform doubles it.
+    window = features.window / np.float32(2 * 32768)
+    turns = np.exp(-2j * np.pi * np.arange(lib.OIDO_TWIDDLES) / lib.OIDO_FFT_POINTS)
+    twiddles = turns.round(12).astype("<c8")  # exact zeros, whatever the platform's sine
+    spans, weights = [], []
+    for band in features.filters:
+        used = np.flatnonzero(band)
+        first, end = (used[0], used[-1] + 1) if len(used) else (0, 0)
+        spans.append((first, end - first))
+        weights.extend(band[first:end])
+    parts = [
+        np.array([features.preemphasis, features.log_guard, *window], "<f4"),
+        twiddles,
+        np.array(spans, "<u2"),
+        np.array(weights, "<f4"),
+    ]
+    data = b"".join(part.tobytes() for part in parts)
+    return Tensor(lib.OIDO_SPECTRUM, len(spans), len(weights), data)
+
+
+def pieces(texts: Sequence[str]) -> Tensor:
+    encoded = [piece.encode() for piece in texts]
+    ends = np.cumsum([len(piece) for piece in encoded]).astype("<u4")
+    return Tensor(lib.OIDO_PIECES, len(encoded), int(ends[-1]), ends.tobytes() + b"".join(encoded))
+
+
+def samples(clip: NDArray[np.int16]) -> Tensor:
+    return Tensor(lib.OIDO_SAMPLES, 1, len(clip), clip.astype("<i2").tobytes())
+
+
+def text(content: str) -> Tensor:
+    data = content.encode()
+    return Tensor(lib.OIDO_TEXT, 1, len(data), data)

@@ -1,0 +1,96 @@
+"""The attention module, with its table of relative positions made at build time."""
+
+import math
+
+import numpy as np
+
+from oidocli.image import tensors
+from oidocli.image.tensors import Tensor
+from oidocli.model.conformer import Attention, Linear
+from oidocli.model.positions import sinusoids
+from oidocli.native.engine import lib
+from oidocli.quantize import elementwise, products
+from oidocli.quantize.calibration import Reals, Statistics
+from oidocli.quantize.products import LANE_UNIT, Encoding, arrange, at_least, fill_int16, places
+
+_RANGE = 4.5  # standard deviations that the int8 keys and values span, each way
+_FAR = 128  # the table's ends stand for the mean of this many farther positions
+_LAMBDA = 1.0
+
+
+def quantize_attention(module: Attention, seen: dict[str, Statistics], reach: int) -> list[Tensor]:
+    heads, head_width = module.content_bias.shape
+    width = heads * head_width
+    by_head = places(width, heads)
+    key, value, context = seen["key"], seen["value"], seen["context"]
+    table = _position_table(module, reach)
+
+    # Softmax ignores what all keys share, and passes on what all values share, so both are centred.
+    # A key's step goes into the query, which meets the positions as well: it must suit both.
+    key_steps = _RANGE / 127 * at_least(np.hypot(key.deviation, _LAMBDA * table.std(0)), 0.1)
+    value_steps = _RANGE / 127 * at_least(value.deviation, 0.1)
+    content_bias = module.content_bias.ravel()
+    query_units = fill_int16(key_steps, seen["query"].peak(-content_bias))
+
+    # Weighted by what each moves: a key or a query moves a score, and a value moves the context.
+    moved = np.vstack(
+        [
+            module.key.weight * seen["query"].rms(-content_bias)[:, None] / math.sqrt(head_width),
+            module.query.weight * key.deviation[:, None] / math.sqrt(head_width),
+            module.value.weight / value.deviation.mean(),
+        ]
+    )
+    norm, normed = elementwise.norm_before(module.norm, seen["normed"], moved)
+    # The engine keeps the high byte, so half a step more makes that a rounding.
+    layers = [
+        (Linear(module.key.weight, module.key.bias - key.mean + key_steps / 2), 256 / key_steps),
+        (
+            Linear(module.value.weight, module.value.bias - value.mean + value_steps / 2),
+            256 / value_steps,
+        ),
+        (Linear(module.query.weight, module.query.bias + content_bias), query_units),
+    ]
+    projections = [products.linear(layer, normed, units, [by_head])[0] for layer, units in layers]
+
+    score_unit = lib.OIDO_SCORE_UNIT / math.sqrt(head_width)
+    content_scale = LANE_UNIT * score_unit * key_steps[0] / query_units[0]
+    contents = tensors.vector(np.full(tensors.LANES, 16384), 2 * content_scale)
+    positions = _positions(module, table * score_unit, seen["query"], query_units)
+
+    units = fill_int16(
+        products.smoothing(context.deviation, module.output.weight), context.peak(context.mean)
+    )
+    gains = LANE_UNIT * value_steps * units
+    scale = gains.max() * 32768 / 32767
+    offsets = (value.mean - context.mean) * units + 0.5
+    mixing = tensors.vector(
+        [arrange(gains / scale * 32768, by_head), arrange(offsets, by_head)], scale
+    )
+    bias, output = products.accumulation(
+        module.output, Encoding(context, context.mean, units), 1.0, [by_head]
+    )
+    return [norm, bias, *projections, contents, mixing, positions, *output]
+
+
+def _position_table(module: Attention, reach: int) -> Reals:
+    """(2 * reach, width), for keys from `reach` before the query. Centred, as keys are."""
+    distances = np.arange(-reach - _FAR + 1, reach + _FAR - 1)  # key minus query
+    rows = sinusoids(-distances, len(module.position)).astype(np.float64) @ module.position.T
+    table = np.vstack([rows[:_FAR].mean(0), rows[_FAR:-_FAR], rows[-_FAR:].mean(0)])
+    centred: Reals = table - table.mean(0)
+    return centred
+
+
+def _positions(module: Attention, table: Reals, query: Statistics, query_units: Reals) -> Tensor:
+    """One matrix, whose rows are each head's positions in turn and whose input is query + u."""
+    heads, head_width = module.content_bias.shape
+    weights = np.vstack(np.hsplit(table / query_units, heads))
+
+    def by_row(vector: Reals) -> Reals:
+        return np.repeat(vector.reshape(heads, head_width), len(table), axis=0)
+
+    mean_input = by_row((query.mean + module.content_bias.ravel()) * query_units)
+    mean_score = (weights * by_row((query.mean + module.position_bias.ravel()) * query_units)).sum(
+        1
+    )
+    return products.table(weights, mean_input, mean_score)

@@ -1,0 +1,37 @@
+"""How far the integer engine is from the float model."""
+
+import numpy as np
+
+from oidocli.engine import Engine, Samples
+from oidocli.errors import OidoError
+from oidocli.model.conformer import Conformer, Floats
+from oidocli.model.reference import Reference
+from oidocli.quantize.calibration import Reals
+
+# Sound builds stay ten times below this.
+GREATEST_DRIFT = 0.25
+
+
+def divergence(expected: Floats, actual: Floats) -> Reals:
+    """Kullback-Leibler divergence of each frame, in nats, from (frames, classes) logits."""
+    reference, other = _log_softmax(expected), _log_softmax(actual)
+    by_frame: Reals = (np.exp(reference) * (reference - other)).sum(1)
+    return by_frame
+
+
+def check_drift(model: Conformer, image: bytes, clip: Samples) -> float:
+    """Returns the mean divergence a frame on this clip, if it is acceptable."""
+    drift = float(divergence(Reference(model).scores(clip), Engine(image).scores(clip)).mean())
+    if not drift <= GREATEST_DRIFT:
+        raise OidoError(
+            f"The quantized model has drifted from the float one: {drift:.3f} nats a frame,"
+            f" where {GREATEST_DRIFT} is the limit.",
+            "Calibrate on a few minutes of speech that this model knows: `--calibrate DIR`.",
+        )
+    return drift
+
+
+def _log_softmax(logits: Floats) -> Reals:
+    shifted = (logits - logits.max(1, keepdims=True)).astype(np.float64)
+    normalised: Reals = shifted - np.log(np.exp(shifted).sum(1, keepdims=True))
+    return normalised

@@ -1,0 +1,67 @@
+"""The 16-bit layers between the products: norms, gates and small convolutions."""
+
+import math
+
+import numpy as np
+
+from oidocli.image import tensors
+from oidocli.image.tensors import Tensor
+from oidocli.model.conformer import Norm
+from oidocli.native.engine import lib
+from oidocli.quantize.calibration import Reals, Statistics
+from oidocli.quantize.products import HEADROOM, Encoding, fill_int16, smoothing
+
+_EPSILON = 1e-5
+_GREATEST_GATE_GAIN = 16383
+
+
+def _norm_tensor(norm: Norm, centre: Reals, units: Reals, exponent: int) -> Tensor:
+    width = len(norm.gain)
+    gains = norm.gain * units * math.sqrt(width) * 32768 / lib.OIDO_NORM_LENGTH
+    offsets = (norm.offset - centre) * units + 0.5  # the kernel floors
+    return tensors.norm(gains, offsets, width * _EPSILON, exponent)
+
+
+def _norm_reach(norm: Norm, centre: Reals) -> Reals:
+    """No input can take a channel further than this from the centre."""
+    reach: Reals = np.abs(norm.gain) * math.sqrt(len(norm.gain)) + np.abs(norm.offset - centre)
+    return np.maximum(reach, 1e-9)
+
+
+def norm_before(norm: Norm, outputs: Statistics, weights: Reals) -> tuple[Tensor, Encoding]:
+    """A norm whose output, centred and smoothed, is multiplied by `weights`."""
+    units = smoothing(outputs.deviation, weights)
+    units *= 32766 / (units * _norm_reach(norm, outputs.mean)).max()
+    return _norm_tensor(norm, outputs.mean, units, 0), Encoding(outputs, outputs.mean, units)
+
+
+def norm_of_block(norm: Norm) -> Tensor:
+    """A norm whose output is the residual stream."""
+    zeros = np.zeros(len(norm.gain))
+    exponent = math.ceil(math.log2(_norm_reach(norm, zeros).max() / 32766))
+    return _norm_tensor(norm, zeros, zeros + 2.0**-exponent, exponent)
+
+
+def gate_bits(peaks: Reals) -> int:
+    """Fraction bits for the input of a sigmoid."""
+    room = 32767 / HEADROOM / max(peaks.max(), 1e-9)
+    return int(np.clip(math.floor(math.log2(room)), 0, lib.OIDO_MAX_GATE_BITS))
+
+
+def finest_shift(values: Reals, limit: int = 32767) -> int:
+    """The greatest left shift that keeps these within the limit."""
+    return int(np.clip(math.floor(math.log2(limit / max(np.abs(values).max(), 1e-9))), 0, 31))
+
+
+def gate(ratios: Reals, bits: int) -> tuple[Tensor, Reals]:
+    """A gate whose outputs have about `ratios` times its values' units, and the exact ratios."""
+    # The sigmoid counts to 65536 and the gain to 32768.
+    shift = finest_shift(ratios / 2, _GREATEST_GATE_GAIN)
+    gains = np.clip(np.rint(ratios / 2 * 2**shift), 1, _GREATEST_GATE_GAIN)
+    return tensors.vector(gains, 2.0**-shift, bits), gains * 2 / 2**shift
+
+
+def silu(relative_units: Reals, peaks: Reals, bits: int) -> tuple[Tensor, Reals]:
+    """SiLU of inputs with `bits` fraction bits, and its outputs' units."""
+    tensor, ratios = gate(fill_int16(relative_units, peaks) / 2**bits, bits)
+    return tensor, ratios * 2**bits

@@ -1,0 +1,112 @@
+"""The whole model, in the order of the image's directory."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from oidocli.engine import SAMPLE_RATE, Samples
+from oidocli.errors import OidoError
+from oidocli.image import tensors
+from oidocli.image.tensors import IntegerModel, Tensor, padded_length
+from oidocli.model.conformer import Conformer, Linear
+from oidocli.native.engine import lib
+from oidocli.quantize import elementwise, products
+from oidocli.quantize.attention import quantize_attention
+from oidocli.quantize.calibration import Statistics, calibrate
+from oidocli.quantize.modules import quantize_convolution, quantize_feed_forward
+from oidocli.quantize.settings import Settings
+from oidocli.quantize.subsampling import quantize_subsampling
+
+FRAMES_A_SECOND = SAMPLE_RATE // (lib.OIDO_HOP_SAMPLES * lib.OIDO_SUBSAMPLING)
+
+
+def quantize(model: Conformer, calibration: Sequence[Samples], settings: Settings) -> IntegerModel:
+    shape = _shape(model, settings)
+    return IntegerModel(shape, tuple(_tensors(model, shape, calibrate(model, calibration))))
+
+
+def _tensors(model: Conformer, shape: dict[str, int], seen: dict[str, Statistics]) -> list[Tensor]:
+    def under(prefix: str) -> dict[str, Statistics]:
+        return {name.removeprefix(prefix): seen[name] for name in seen if name.startswith(prefix)}
+
+    result = [
+        tensors.spectrum(model.features),
+        *quantize_subsampling(model.subsampling, seen, shape["rank"]),
+    ]
+    for index, block in enumerate(model.blocks):
+        name = f"blocks.{index}"
+        result += quantize_feed_forward(
+            block.first_feed_forward, under(f"{name}.first_feed_forward.")
+        )
+        result += quantize_attention(
+            block.attention, under(f"{name}.attention."), shape["positions"] // 2
+        )
+        result += quantize_convolution(block.convolution, under(f"{name}.convolution."))
+        result += quantize_feed_forward(
+            block.second_feed_forward, under(f"{name}.second_feed_forward.")
+        )
+        if index + 1 < len(model.blocks):
+            result.append(elementwise.norm_of_block(block.norm))
+    return [*result, *_norm_and_head(model, seen[f"{name}.output"]), tensors.pieces(model.pieces)]
+
+
+def _norm_and_head(model: Conformer, outputs: Statistics) -> list[Tensor]:
+    # Softmax ignores what all classes share, but the weights' precision would pay for it.
+    weight, bias = (
+        model.head.weight - model.head.weight.mean(0),
+        model.head.bias - model.head.bias.mean(),
+    )
+    norm, normed = elementwise.norm_before(model.blocks[-1].norm, outputs, weight)
+    spare = -len(bias) % tensors.LANES
+    head = Linear(
+        np.pad(weight, [(0, spare), (0, 0)]), np.pad(bias, (0, spare), constant_values=-1e6)
+    )
+    return [
+        norm,
+        *products.linear(head, normed, lib.OIDO_SCORE_UNIT, [products.places(len(head.bias))]),
+    ]
+
+
+def _shape(model: Conformer, settings: Settings) -> dict[str, int]:
+    block = model.blocks[0]
+    channels = len(model.subsampling.first.weight)
+    rank = padded_length(settings.front_end_rank or channels)
+    shape = {
+        "mels": len(model.features.filters),
+        "channels": padded_length(channels),
+        "rank": rank if rank < channels else 0,
+        "features": model.width,
+        "width": padded_length(model.width),
+        "heads": model.heads,
+        "head_width": padded_length(model.width // model.heads),
+        "hidden": padded_length(len(block.first_feed_forward.up.weight)),
+        "taps": block.convolution.depthwise.weight.shape[1],
+        "blocks": len(model.blocks),
+        "classes": len(model.pieces) + 1,
+        "positions": padded_length(2 * settings.position_reach),
+        "window_frames": settings.window_seconds * FRAMES_A_SECOND,
+    }
+    limits = [
+        ("mel bands", shape["mels"], 4, lib.OIDO_MAX_MELS),
+        ("subsampling channels", channels, 1, lib.OIDO_MAX_WIDTH),
+        ("features a frame (d_model)", model.width, 1, lib.OIDO_MAX_WIDTH),
+        ("attention heads", model.heads, 1, lib.OIDO_MAX_HEADS),
+        ("features a head", shape["head_width"], 1, lib.OIDO_MAX_HEAD_WIDTH),
+        ("feed-forward channels", shape["hidden"], 1, lib.OIDO_MAX_HIDDEN),
+        ("convolution taps", shape["taps"], 3, lib.OIDO_MAX_TAPS),
+        ("blocks", shape["blocks"], 1, lib.OIDO_MAX_BLOCKS),
+        ("classes", shape["classes"], 2, lib.OIDO_MAX_CLASSES),
+        (
+            "bytes in its longest piece",
+            max(len(p.encode()) for p in model.pieces),
+            0,
+            lib.OIDO_MAX_PIECE_BYTES,
+        ),
+    ]
+    for what, count, least, most in limits:
+        if not least <= count <= most:
+            raise OidoError(
+                f"This model has {count} {what}, and the engine takes {least} to {most}.",
+                "Use a checkpoint within that, such as Conformer-CTC Small.",
+            )
+    return shape

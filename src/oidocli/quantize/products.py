@@ -1,0 +1,143 @@
+"""A float layer -> the matrices and biases of the engine's product kernel."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oidocli.image import tensors
+from oidocli.image.tensors import Integers, Tensor
+from oidocli.model.conformer import Linear
+from oidocli.native.engine import lib
+from oidocli.quantize.calibration import Reals, Statistics
+from oidocli.quantize.rounding import round_weights
+
+# Which of a layer's rows or columns lies at each place in the engine; -1 for padding.
+Places = NDArray[np.intp]
+
+LANE_UNIT = 1 << lib.OIDO_LANE_SHIFT
+# An int16 has this much room above the largest value that calibration saw.
+HEADROOM = 4
+_INT8_LIMIT = 127
+_QUIET = 0.1  # channels below this share of the mean level are smoothed as if they were at it
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """How the engine holds an activation: (value - centre) * units, by channel."""
+
+    statistics: Statistics
+    centre: Reals
+    units: Reals
+
+
+def places(count: int, parts: int = 1) -> Places:
+    """`count` channels in equal parts, each padded to whole vectors."""
+    return tensors.pad(np.arange(count).reshape(parts, -1), fill=-1).ravel()
+
+
+def arrange(values: Reals | Integers, where: Places) -> Reals:
+    """Along the first axis."""
+    arranged = values[where].astype(np.float64)
+    arranged[where < 0] = 0
+    return arranged
+
+
+def smoothing(levels: Reals, weights: Reals) -> Reals:
+    """Relative units for a product's input channels, which share the burden of uneven channels
+    equally between inputs and weights (SmoothQuant; Xiao et al., 2023)."""
+    importance = np.sqrt(np.square(weights).mean(0))
+    return np.sqrt(at_least(importance, _QUIET) / at_least(levels, _QUIET))
+
+
+def at_least(levels: Reals, share: float) -> Reals:
+    return np.maximum(levels, max(share * levels.mean(), 1e-9))
+
+
+def fill_int16(relative_units: Reals, peaks: Reals) -> Reals:
+    """The same units, scaled so that the largest of these peaks leaves the headroom."""
+    return relative_units * (32767 / HEADROOM / max((peaks * relative_units).max(), 1e-9))
+
+
+def linear(
+    layer: Linear, inputs: Encoding, units: Reals | float, rows: Sequence[Places]
+) -> list[Tensor]:
+    """A matrix for each set of rows, giving the layer's outputs times `units`."""
+    columns = places(layer.weight.shape[1])
+    rounded = _round(layer, inputs, units, rows, [columns])
+    biases = tensors.int16(rounded.bias + 0.5)  # the kernel floors
+    return [rounded.matrix(part, columns, biases) for part in rows]
+
+
+def accumulation(
+    layer: Linear, inputs: Encoding, units: Reals | float, columns: Sequence[Places]
+) -> tuple[Tensor, list[Tensor]]:
+    """A bias, and a matrix for each set of columns, which add up to the outputs times `units`."""
+    rows = places(len(layer.weight))
+    rounded = _round(layer, inputs, units, [rows], columns)
+    scale = max(np.abs(rounded.bias).max() / 32767, 2.0**-60)
+    zeros = np.zeros(len(layer.weight), np.int16)
+    return tensors.vector(rounded.bias / scale, scale), [
+        rounded.matrix(rows, part, zeros) for part in columns
+    ]
+
+
+def table(weights: Reals, mean_inputs: Reals, mean_outputs: Reals) -> Tensor:
+    """A matrix whose rows meet different inputs, so are rounded one by one. All is in engine units."""
+    steps = np.broadcast_to(_steps(weights)[:, None], weights.shape)
+    integers = np.rint(weights / steps).astype(np.int8)
+    rounded = _Rounded(integers, steps, mean_outputs - (integers * steps * mean_inputs).sum(1))
+    return rounded.matrix(
+        places(len(weights)), places(weights.shape[1]), tensors.int16(rounded.bias)
+    )
+
+
+@dataclass(frozen=True)
+class _Rounded:
+    weights: NDArray[np.int8]  # (outputs, inputs)
+    steps: Reals  # (outputs, inputs): the same within a row of one matrix
+    bias: Reals
+
+    def matrix(self, rows: Places, columns: Places, biases: Integers) -> Tensor:
+        weights = arrange(arrange(self.weights, rows).T, columns).T
+        if np.square(weights).sum(1).max() > lib.OIDO_NORM_LIMIT**2:
+            raise AssertionError("rounding lengthened a row past what the chip's lanes can sum")
+        steps = arrange(self.steps[:, columns[0]], rows)
+        gains = tensors.int16(steps * (32767 / steps.max()))
+        scale = LANE_UNIT * steps.max() * 32768 / 32767
+        return tensors.matrix(
+            weights.astype(np.int8), gains, tensors.int16(arrange(biases, rows)), scale
+        )
+
+
+def _round(
+    layer: Linear,
+    inputs: Encoding,
+    units: Reals | float,
+    rows: Sequence[Places],
+    columns: Sequence[Places],
+) -> _Rounded:
+    exact = layer.weight * np.reshape(units, (-1, 1)) / inputs.units
+    steps = np.empty_like(exact)
+    for row_part in rows:
+        for column_part in columns:
+            part = np.ix_(row_part[row_part >= 0], column_part[column_part >= 0])
+            steps[part] = _steps(exact[part])[:, None]
+
+    covariance = inputs.statistics.covariance * np.outer(inputs.units, inputs.units)
+    weights = round_weights(exact, steps, covariance, _INT8_LIMIT)
+    # The bias makes the mean output exact, whatever rounding did.
+    mean_input = (inputs.statistics.mean - inputs.centre) * inputs.units
+    mean_output = (layer.weight @ inputs.statistics.mean + layer.bias) * units
+    return _Rounded(weights, steps, mean_output - (weights * steps) @ mean_input)
+
+
+def _steps(weights: Reals) -> Reals:
+    """Each row's step: the finest that holds its peak and its length, and that a gain can express."""
+    length_limit = 0.97 * lib.OIDO_NORM_LIMIT  # rounding lengthens a row a little
+    wanted = np.maximum(
+        np.abs(weights).max(1) / _INT8_LIMIT, np.linalg.norm(weights, axis=1) / length_limit
+    )
+    unit = max(wanted.max(), 2.0**-60) / 32767
+    return np.clip(np.ceil(wanted / unit), 1, 32767) * unit

@@ -1,0 +1,34 @@
+"""Rounding weights so that their errors cancel on real inputs (GPTQ; Frantar et al., 2022)."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oidocli.quantize.calibration import Reals
+
+_DAMPING = 0.01  # of the mean variance: calibration speech is short, and is not the user's
+_BLOCK = 64  # columns whose errors are passed on in one matrix product
+
+
+def round_weights(weights: Reals, steps: Reals, covariance: Reals, limit: int) -> NDArray[np.int8]:
+    """Integers within +-limit that, times `steps`, act like `weights`; both are (outputs, inputs).
+
+    Columns are rounded in turn, the liveliest input first. Each is first moved by the amount that
+    best undoes the errors made so far, which a triangular factor of the covariance gives.
+    """
+    variances = covariance.diagonal()
+    order = np.argsort(-variances, kind="stable")
+    damped = covariance[np.ix_(order[::-1], order[::-1])]
+    damped[np.diag_indices_from(damped)] += _DAMPING * variances.mean() + 1e-12
+    upper = np.linalg.cholesky(damped)[::-1, ::-1]
+    feedback = np.ascontiguousarray((upper / upper.diagonal()).T)  # (column, earlier column)
+
+    exact, steps = weights.T[order], steps.T[order]
+    rounded, errors = np.empty_like(exact), np.empty_like(exact)
+    for start in range(0, len(exact), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        targets = exact[block] + feedback[block, :start] @ errors[:start]
+        for column, target in enumerate(targets, start):
+            target += feedback[column, start:column] @ errors[start:column]
+            rounded[column] = np.rint(target / steps[column]).clip(-limit, limit)
+            errors[column] = exact[column] - rounded[column] * steps[column]
+    return rounded[np.argsort(order)].T.astype(np.int8)
