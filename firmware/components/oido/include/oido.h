@@ -28,6 +28,8 @@ extern "C" {
 
 #define OIDO_SAMPLE_RATE 16000
 #define OIDO_NAME_BYTES 32
+/* An internal arena that gives full speed, and leaves room in 256 KiB for the stack and tables. */
+#define OIDO_INTERNAL_BYTES 253952
 /* A score is a logit times this. */
 #define OIDO_SCORE_UNIT 128
 
@@ -64,7 +66,7 @@ typedef struct {
 } oido_arena;
 
 typedef struct {
-    oido_arena internal; /* on-chip RAM: activations. 256 KiB gives full speed */
+    oido_arena internal; /* on-chip RAM: activations */
     oido_arena external; /* PSRAM: features, long windows, and as many weights as fit */
 
     /* The rest is optional. `user` is passed to each callback. */
