@@ -1,8 +1,7 @@
 import pytest
 
-from oidocli.errors import OidoError
 from oidocli.simulator.machine import Machine
-from oidocli.simulator.toolchain import build, find_tools
+from oidocli.simulator.toolchain import build
 
 
 @pytest.fixture(autouse=True)
@@ -11,15 +10,7 @@ def oido_home():
 
 
 @pytest.fixture(scope="session")
-def tools():
-    try:
-        return find_tools()
-    except OidoError as error:
-        pytest.skip(str(error))
-
-
-@pytest.fixture(scope="session")
-def link(tools, tmp_path_factory):
+def link(xtensa_tools, tmp_path_factory):
     """Builds a program from texts: functions in assembly by name, and C."""
 
     def link(functions=None, *, c="", assembly="", **options):

@@ -122,7 +122,7 @@ def test_loop_bodies_start_on_a_word(load):
     assert [machine.call(f"f{n}", n, 0) for n in range(4)] == [0, 2, 4, 6]
 
 
-def test_the_cache_follows_headers_and_flags(tools, tmp_path):
+def test_the_cache_follows_headers_and_flags(xtensa_tools, tmp_path):
     source, header = tmp_path / "f.c", tmp_path / "value.h"
     source.write_text('#include "value.h"\nint f(void) { return VALUE + MORE; }\n')
     header.write_text("#define VALUE 1\n")

@@ -14,6 +14,8 @@ COSTS = {
     "jump": ("j 1f; .byte 0; 1:", 3),
     "load_use": ("l32i a4, a2, 0; add a5, a4, a4", 2 + 1),
     "load_gap_use": ("l32i a4, a2, 0; nop; add a5, a4, a4", 3),
+    "indirect_jump": ("movi a4, 1f; nop.n; jx a4; 1:", 2 + 1 + 6),  # movi is an l32r here
+    "multiply_use": ("mull a4, a2, a2; add a5, a4, a4", 2 + 1),
     "quotient": ("quou a4, a2, a2", 4),
     "remainder": ("rems a4, a2, a2", 5),
     "float_chain": ("madd.s f0, f1, f2", 4),

@@ -123,7 +123,7 @@ class Machine:
         """A copy of `count` elements."""
         return self._view(address, count * np.dtype(dtype).itemsize).copy().view(dtype)
 
-    def call(self, symbol: str, *arguments: int | float, limit: int = 2_000_000_000) -> int:
+    def call(self, symbol: str, *arguments: int | float, limit: int = 10_000_000_000) -> int:
         """Calls a function whose arguments are 32-bit words, and returns its result as signed.
 
         A call that takes more than `limit` instructions is a runaway.

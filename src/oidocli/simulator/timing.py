@@ -4,6 +4,7 @@ docs/simulator.md names the sources in full:
   [manual]   the ESP32-S3 Technical Reference Manual, chapter 1
   [esp32sim] measurements on a board at 240 MHz, with flash and octal PSRAM at 80 MHz
   [hw-mcp]   measurements of the vector instructions on a board
+  [gcc]      the pipeline description in GCC's Xtensa back end
   [assumed]  nothing published was found
 """
 
@@ -27,7 +28,8 @@ WIDE_STORE = 0.6  # [hw-mcp] more, for storing 128 bits
 FETCH_BYTES = 4  # [esp32sim] a loop body at 3 mod 4 pays for straddling a fetch
 
 EVENTS = {
-    "interlock": 1,  # [manual, esp32sim] a late result that the next instruction uses
+    # A late result that the next instruction uses. The instruction tables say which are late.
+    "interlock": 1,  # [manual] vectors; [esp32sim] loads; [gcc] multiplies, float conversions
     "straddle": 1,  # [esp32sim] for loops; [assumed] for other jumps
     "taken_jump": 2,  # [manual, esp32sim] 3 with the instruction; calls and returns too
     "float_latency": 4,  # [esp32sim] add, multiply, multiply-add
