@@ -12,6 +12,8 @@ class MockChip:
         size = megabytes << 20
         monkeypatch.setattr(protocol, "FLASH_MOCK_SIZE", size)
         monkeypatch.setattr(protocol, "MOCK_FLASH_ID", (size.bit_length() - 1) << 16 | 0x4020)
+        # It gives up on a read's acknowledgement after 50 ms, which a busy computer can miss.
+        monkeypatch.setattr(server, "_CLIENT_RECV_TIMEOUT", 10)
         memory = server.FlashImage()
         monkeypatch.setattr(server, "_persistent_flash", memory)
         self.flash = memory.data

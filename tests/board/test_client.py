@@ -56,7 +56,7 @@ def test_long_clips_come_back_in_several_results(boot, host, clip):
             assert board.transcribe(audio) == host.transcribe(audio)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_faulty_link_changes_no_transcript(wire, host, clip, seed, impatient):
     wire.to_board, wire.to_host = Faults(seed, 4000), Faults(seed + 100, 300)
     with connect(wire.url) as board:

@@ -1,6 +1,5 @@
 """Flashing, with the real esptool against a mock of the chip's bootloader."""
 
-import random
 from dataclasses import replace
 
 import pytest
@@ -68,7 +67,9 @@ def quick_chip(monkeypatch):
 
 
 def test_the_largest_model_is_written_and_then_skipped(full_build, mock_chip, image):
-    model = image + random.Random(1).randbytes(MODEL.size - len(image))
+    # Each sector differs, yet they compress: the mock is slow at reading its socket.
+    sectors = (number.to_bytes(2) * 2048 for number in range(MODEL.size // 4096))
+    model = (image + b"".join(sectors))[: MODEL.size]
     (full_build / "model.bin").write_bytes(model)
     chip = mock_chip()
     report = flash(full_build, chip.url)

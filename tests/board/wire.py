@@ -83,7 +83,7 @@ class Faults:
                 case "flip":
                     out[-1] ^= 1 << self._random.randrange(8)
                 case "repeat":
-                    out += out
+                    out *= 2
                 case "text":
                     out += BOOT_TEXT
                 case "delay":

@@ -86,16 +86,14 @@ static IRAM_ATTR void feed_watchdog(void) {
 /* ESP-IDF has no public call for this; its RGB LCD driver uses the same ROM function. The cache
  * runs one preload at a time. Automatic preloading is off, so there is none to resume after it. */
 static IRAM_ATTR void preload(void *user, const void *address, size_t bytes) {
-    static bool started;
     (void)user;
     if (bytes == 0)
         return;
-    while (started && !Cache_DCache_Preload_Done()) {
+    while (!Cache_DCache_Preload_Done()) {
     }
     const uintptr_t first = (uintptr_t)address / CACHE_LINE * CACHE_LINE;
     const uintptr_t end = ((uintptr_t)address + bytes + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
     Cache_Start_DCache_Preload(first, end - first, 0);
-    started = true;
 }
 
 app_port hardware_claim(void) {

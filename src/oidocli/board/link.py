@@ -92,7 +92,9 @@ class Link:
         while not self._replies and time.monotonic() < deadline:
             port = self._opened()
             try:
-                self._decode(port.read(port.in_waiting or 1))
+                # A socket never says how much waits, so ask for the rest of the shortest reply.
+                due = ffi.sizeof("message_progress") + lib.FRAME_CRC_BYTES - self._decoder.filled
+                self._decode(port.read(max(port.in_waiting, due, 1)))
             except OSError as error:
                 raise self._lost() from error
         if self._replies:
