@@ -52,6 +52,17 @@ def librispeech(shared):
 
 
 @pytest.fixture(scope="session")
+def xtensa_tools():
+    from oidocli.errors import OidoError
+    from oidocli.simulator.toolchain import find_tools
+
+    try:
+        return find_tools()
+    except OidoError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
 def int8_build(checkpoint, tmp_path_factory):
     """One real build of the test checkpoint for the whole run. Do not change its files."""
     from oidocli.pipeline.folder import Build

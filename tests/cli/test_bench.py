@@ -3,7 +3,6 @@ import pytest
 from support.command import fails, records, succeeds
 
 from oidocli.bench.librispeech import load_split
-from oidocli.errors import OidoError
 
 
 def test_wer_is_that_of_the_transcripts_on_every_device(built, librispeech):
@@ -40,13 +39,9 @@ def short_clip(clip):
     return clip.with_name("known_answer.flac")
 
 
-def test_the_simulated_speed_adds_up_and_says_that_it_is_an_estimate(built, short_clip):
-    from oidocli.simulator.toolchain import find_tools
-
-    try:
-        find_tools()
-    except OidoError as error:
-        pytest.skip(str(error))
+def test_the_simulated_speed_adds_up_and_says_that_it_is_an_estimate(
+    built, short_clip, xtensa_tools
+):
     [speed] = records("bench", "speed", short_clip)
     assert speed["digests"] == [records("transcribe", short_clip)[0]["digest"]]
     assert speed["measured"] is False

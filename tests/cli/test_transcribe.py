@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from support.command import fails, records, run, succeeds
 
+from oidocli.board import ports
 from oidocli.speech import CHECK_TEXT, KNOWN_ANSWER_TEXT
 
 
@@ -18,10 +19,12 @@ def test_text_alone_goes_to_standard_output(built, clip, tmp_path, monkeypatch):
 
 
 def test_the_virtual_board_gives_the_hosts_result(built, clip):
+    if ports.attached():
+        pytest.skip("--board would choose the real board that is attached")
     assert KNOWN_ANSWER_TEXT in succeeds("flash", "virtual").stdout
     assert "no change" in succeeds("flash", "virtual").stdout
     [host] = records("transcribe", clip)
-    [board] = records("transcribe", clip, "--port", "virtual", "--profile", "int8")
+    [board] = records("transcribe", clip, "--board", "--profile", "int8")
     assert (host.pop("device"), board.pop("device")) == ("host", "virtual board")
     assert host == board
     assert (host["file"], host["text"], host["profile"]) == (str(clip), CHECK_TEXT, "int8")

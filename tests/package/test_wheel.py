@@ -31,7 +31,9 @@ def install_wheel(folder):
     return scripts, packages
 
 
-def test_a_wheel_builds_flashes_and_transcribes(checkpoint, int8_build, tmp_path, monkeypatch):
+def test_a_wheel_builds_flashes_and_transcribes(
+    checkpoint, int8_build, xtensa_tools, tmp_path, monkeypatch
+):
     scripts, packages = install_wheel(tmp_path)
     monkeypatch.chdir(tmp_path)
     where = "from oidocli.paths import bundled; print(bundled('firmware'))"

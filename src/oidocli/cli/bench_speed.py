@@ -6,9 +6,7 @@ from oidocli.cli.options import Board, Json, Port, Profile, refuse_together
 
 
 def speed(
-    files: Annotated[
-        list[str] | None, Argument(metavar="[FILE...]", help="Speech. By default, a bundled clip.")
-    ] = None,
+    files: Annotated[list[str] | None, Argument(help="Speech. By default, a bundled clip.")] = None,
     profile: Profile = None,
     board: Board = False,
     port: Port = None,

@@ -8,7 +8,7 @@ from oidocli.cli.options import Board, Json, Port, Profile
 def transcribe(
     files: Annotated[
         list[str],
-        Argument(metavar="FILE...", help="Audio of any common format; - is standard input."),
+        Argument(help="Audio of any common format; - is standard input."),
     ],
     profile: Profile = None,
     board: Board = False,

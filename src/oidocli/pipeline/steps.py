@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from oidocli import console, history
 from oidocli.board.firmware import EspIdfMissingError, build_firmware
+from oidocli.native.engine import lib
 from oidocli.paths import PACKAGE
 from oidocli.pipeline import cache
 from oidocli.pipeline.folder import (
@@ -31,11 +32,21 @@ if TYPE_CHECKING:
     from oidocli.model.conformer import Conformer
 
 # What each step's output depends on, besides its inputs. Packing runs the engine.
-_QUANTIZE_CODE = ["audio.py", "model/*.py", "quantize/**/*.py", "speech/*.*", "speech/c*/*"]
+_QUANTIZE_CODE = [
+    "audio.py",
+    "image/**/*.py",
+    "model/**/*.py",
+    "quantize/**/*.py",
+    "speech/*.*",
+    "speech/calibration/*",
+]
+_ENGINE_CONSTANTS = {
+    name: getattr(lib, name) for name in dir(lib) if isinstance(getattr(lib, name), int)
+}
 _QUANTIZE_LIBRARIES = ["av", "numpy", "onnxruntime"]
-_PACK_CODE = ["engine.py", "image/**/*.py", "native/engine.*", "pipeline/*.py"]
+_PACK_CODE = ["engine.py", "native/engine.*", "pipeline/*.py"]
 
-_INTEGER_MODEL = "integer-model.npz"
+_INTEGER_MODEL = "integer-model"
 
 
 def quantize(recipe: Recipe) -> None:
@@ -97,6 +108,7 @@ class _ModelSteps:
             self._settings,
             self._calibration,
             cache.tree_hash(PACKAGE, _QUANTIZE_CODE),
+            _ENGINE_CONSTANTS,
             [version(library) for library in _QUANTIZE_LIBRARIES],
         )
 
@@ -120,11 +132,15 @@ class _ModelSteps:
         return load_checkpoint(self._recipe.checkpoint)
 
     def _quantize(self, output: Path) -> None:
+        from threadpoolctl import threadpool_limits
+
         from oidocli.pipeline.fit import check_weights_fit
         from oidocli.quantize import Settings, quantize
         from oidocli.speech import calibration_clips
 
-        with console.progress("Quantizing"):
+        # One thread: sums then do not depend on the number of cores, and on a busy computer
+        # BLAS's spinning workers would make these many small products several times slower.
+        with console.progress("Quantizing"), threadpool_limits(1, "blas"):
             check_weights_fit(self._model, self._recipe.origin.file)
             clips = self._own_clips or calibration_clips()
             quantize(self._model, clips, Settings(**self._settings)).save(output / _INTEGER_MODEL)

@@ -76,7 +76,7 @@ def _parse(path: Path, text: bytes) -> Any:
     except MarkedYAMLError as error:
         raise OidoError(
             f"{path}, line {error.problem_mark.line + 1}: this is not valid YAML: {error.problem}.",
-            "Write each `key: value` once, indent with spaces, and quote text that has a colon.",
+            "Write each `key: value` once, with plain spaces and no tabs. Quote text with a colon.",
         ) from error
     except (YAMLError, ValueError, TypeError, KeyError) as error:  # such as an impossible date
         raise OidoError(

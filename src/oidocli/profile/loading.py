@@ -37,7 +37,9 @@ def load_profile(reference: str) -> Profile:
     for document in reversed(chain):
         if document.content.quantize:
             settings.update(document.content.quantize.model_dump(exclude_unset=True))
-    return Profile(name, chain[0].content.description, _model(chain), Quantization(**settings))
+    return Profile(
+        name, chain[0].content.description or "", _model(chain), Quantization(**settings)
+    )
 
 
 def _chain(reference: str) -> list[Document]:

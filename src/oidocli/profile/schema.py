@@ -23,15 +23,18 @@ class Quantization(Section):
 
     front_end_rank: int | None = Field(
         None,
-        strict=True,
         ge=16,
         multiple_of=16,
         description="a multiple of 16 (16, 32, 48, ...), or null to keep every channel",
     )
+    position_reach: int = Field(
+        128, ge=8, le=512, multiple_of=8, description="a multiple of 8, from 8 to 512 frames"
+    )
+    window_seconds: int = Field(36, ge=2, le=40, description="a whole number from 2 to 40")
 
 
 class ProfileFile(Section):
-    description: str = Field("", description="text")
+    description: str | None = Field(None, description="text")
     extends: str | None = Field(None, description="a profile's name, or the path of a .yaml file")
     model: ModelSource | None = Field(None, description="a section with at least `file`")
     quantize: Quantization | None = Field(None, description="a section of `key: value` lines")
