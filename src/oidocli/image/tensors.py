@@ -23,7 +23,7 @@ class Tensor:
     columns: int
     data: bytes
     scale: float = 1.0
-    bits: int = 0
+    detail: int = 0
 
 
 @dataclass(frozen=True)
@@ -67,19 +67,20 @@ def matrix(weights: Integers, gains: Integers, biases: Integers, scale: float) -
     lanes = weights.astype(np.int8).reshape(groups, LANES, columns).transpose(0, 2, 1)
     heads = np.hstack([gains.reshape(groups, LANES), biases.reshape(groups, LANES)]).astype("<i2")
     data = np.hstack([heads.view(np.int8), lanes.reshape(groups, -1)]).tobytes()
-    return Tensor(lib.OIDO_MATRIX, rows, columns, data, scale)
+    longest = (np.linalg.norm(weights, axis=1) * gains / 32768).max()
+    return Tensor(lib.OIDO_MATRIX, rows, columns, data, scale, int(np.ceil(longest)))
 
 
-def vector(values: ArrayLike, scale: float = 1.0, bits: int = 0) -> Tensor:
+def vector(values: ArrayLike, scale: float = 1.0, detail: int = 0) -> Tensor:
     rows = pad(np.atleast_2d(int16(values)))
-    return Tensor(lib.OIDO_VECTOR, len(rows), rows.shape[1], rows.tobytes(), scale, bits)
+    return Tensor(lib.OIDO_VECTOR, len(rows), rows.shape[1], rows.tobytes(), scale, detail)
 
 
-def _in_eights(kind: int, values: ArrayLike, scale: float, bits: int = 0) -> Tensor:
-    """(rows, columns) stored as (columns / 8, rows, 8): what a kernel needs for 8 lanes, in turn."""
+def _in_eights(kind: int, values: ArrayLike, scale: float, detail: int = 0) -> Tensor:
+    """Stores (rows, columns) as (columns / 8, rows, 8): all that 8 lanes need, in turn."""
     rows = pad(int16(values))
     data = rows.reshape(len(rows), -1, 8).transpose(1, 0, 2).tobytes()
-    return Tensor(kind, len(rows), rows.shape[1], data, scale, bits)
+    return Tensor(kind, len(rows), rows.shape[1], data, scale, detail)
 
 
 def norm(gains: ArrayLike, offsets: ArrayLike, epsilon_sum: float, exponent: int) -> Tensor:

@@ -47,7 +47,7 @@ def _directory_and_data(contents: Sequence[Tensor]) -> bytes:
             "rows": tensor.rows,
             "columns": tensor.columns,
             "scale": _factor(tensor.scale),
-            "bits": tensor.bits,
+            "detail": tensor.detail,
         }
         data += tensor.data
     return bytes(ffi.buffer(directory)) + data + bytes(lib.OIDO_OVERREAD)

@@ -84,7 +84,7 @@ def accumulation(
 
 
 def table(weights: Reals, mean_inputs: Reals, mean_outputs: Reals) -> Tensor:
-    """A matrix whose rows meet different inputs, so are rounded one by one. All is in engine units."""
+    """A matrix whose rows meet different inputs, so are rounded plainly. In the engine's units."""
     steps = np.broadcast_to(_steps(weights)[:, None], weights.shape)
     integers = np.rint(weights / steps).astype(np.int8)
     rounded = _Rounded(integers, steps, mean_outputs - (integers * steps * mean_inputs).sum(1))
@@ -134,10 +134,11 @@ def _round(
 
 
 def _steps(weights: Reals) -> Reals:
-    """Each row's step: the finest that holds its peak and its length, and that a gain can express."""
+    """Each row's finest step that holds its peak and its length, and that a gain can express."""
     length_limit = 0.97 * lib.OIDO_NORM_LIMIT  # rounding lengthens a row a little
     wanted = np.maximum(
         np.abs(weights).max(1) / _INT8_LIMIT, np.linalg.norm(weights, axis=1) / length_limit
     )
     unit = max(wanted.max(), 2.0**-60) / 32767
-    return np.clip(np.ceil(wanted / unit), 1, 32767) * unit
+    steps: Reals = np.clip(np.ceil(wanted / unit), 1, 32767) * unit
+    return steps

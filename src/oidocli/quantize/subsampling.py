@@ -9,10 +9,11 @@ from oidocli.native.engine import lib
 from oidocli.quantize import products
 from oidocli.quantize.calibration import Reals, Statistics
 from oidocli.quantize.elementwise import finest_shift
-from oidocli.quantize.products import Encoding, fill_int16, places, smoothing
+from oidocli.quantize.products import Encoding, at_least, fill_int16, places, smoothing
 
 _TAPS = 9
 _CENTRE_TAP = 4
+_SPREAD = 1.5
 
 
 def quantize_subsampling(
@@ -22,7 +23,7 @@ def quantize_subsampling(
     channels = len(layers.first.weight)
     second_out = seen["subsampling.second"]
     frequencies = len(second_out.mean) // channels
-    projection_in = _shared_encoding(second_out, layers.projection, frequencies)
+    projection_in = _shared_encoding(second_out, layers.projection, frequencies, layers.second)
     bias, slices = products.accumulation(
         layers.projection,
         projection_in,
@@ -64,10 +65,17 @@ def quantize_subsampling(
     ]
 
 
-def _shared_encoding(inputs: Statistics, layer: Linear, repeats: int) -> Encoding:
+def _shared_encoding(
+    inputs: Statistics, layer: Linear, repeats: int, summed_by: Linear | None = None
+) -> Encoding:
     """For inputs that are the same channels at several places. A ReLU's zeros stay zeros."""
     levels = np.sqrt(np.square(inputs.rms()).reshape(repeats, -1).mean(0))
     units = smoothing(levels, layer.weight.reshape(-1, len(levels)).astype(np.float64))
+    if summed_by:
+        # Sums share an exponent. A channel that is quiet only because the ReLU hides its large
+        # weights must not be scaled up, or it would set that exponent for all.
+        largest = at_least(np.abs(summed_by.weight).max(1), 0.01)
+        units = np.minimum(units, np.median(units * largest) * _SPREAD / largest)
     return Encoding(
         inputs, np.zeros_like(inputs.mean), fill_int16(np.tile(units, repeats), inputs.peak())
     )
@@ -81,7 +89,7 @@ def _first_convolution(layer: Linear, units: Reals) -> Tensor:
 
 
 def _reduction(second: Linear, channels: Statistics, importance: Reals, rank: int) -> Reals:
-    """(rank, channels): the directions of its input that move the second convolution's output most."""
+    """(rank, channels): the directions that move the second convolution's output most."""
     variances, axes = np.linalg.eigh(channels.covariance + np.outer(channels.mean, channels.mean))
     spread = np.sqrt(np.maximum(variances, 1e-6 * variances.max()))
     weights = (second.weight * importance[:, None]).reshape(-1, len(spread))

@@ -219,7 +219,7 @@ static void answer_all(oido_runtime *runtime, const oido_attention *layer,
         oido_enter(runtime, OIDO_STAGE_PROJECTIONS);
         narrowed.rows = part.rows;
         oido_quantize(runtime, &narrowed, wide, narrowed.width);
-        oido_add_bias(runtime, &layer->module.bias, &part, INT16_MIN);
+        oido_add_bias(runtime, &layer->module.bias, &part);
         oido_accumulate(runtime, &layer->output, &narrowed, &part);
     }
 }

@@ -46,7 +46,7 @@ static void filter_all(oido_runtime *runtime, const oido_convolution *layer, con
         oido_gate(runtime, &layer->activation, part.rows, hidden, hidden, hidden);
         narrowed.rows = part.rows;
         oido_quantize(runtime, &narrowed, hidden, width);
-        oido_add_bias(runtime, &layer->module.bias, &part, INT16_MIN);
+        oido_add_bias(runtime, &layer->module.bias, &part);
         oido_accumulate(runtime, &layer->project, &narrowed, &part);
     }
 }

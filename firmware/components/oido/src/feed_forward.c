@@ -25,7 +25,7 @@ const oido_tensor *oido_feed_forward(oido_runtime *runtime, const oido_tensor *t
         oido_norm(runtime, &module->norm, &normed, &part);
 
         oido_enter(runtime, OIDO_STAGE_FEED_FORWARD);
-        oido_add_bias(runtime, &module->bias, &part, INT16_MIN);
+        oido_add_bias(runtime, &module->bias, &part);
         for (const oido_hidden_slice *slice = slices; slice <= last; slice++) {
             oido_linear(runtime, &slice->up, &normed, hidden);
             oido_gate(runtime, &slice->gate, part.rows, hidden, hidden, hidden);

@@ -67,14 +67,14 @@ static const oido_tensor *expect(walk *w, oido_tensor_kind kind, int32_t rows, i
             t->offset >= w->end && t->offset <= limit && t->bytes <= limit - t->offset &&
             within(t->scale.mantissa, 16384, INT16_MAX) &&
             within(t->scale.shift, -MAX_SCALE_SHIFT, MAX_SCALE_SHIFT) &&
-            within(t->bits, OIDO_LEAST_EXPONENT, -OIDO_LEAST_EXPONENT);
+            within(t->detail, kind == OIDO_NORM ? OIDO_LEAST_EXPONENT : 0, OIDO_NORM_LIMIT);
     w->end = t->offset + t->bytes;
     return w->ok ? t : NULL;
 }
 
 static void expect_gate(walk *w, int32_t width) {
     const oido_tensor *gate = expect(w, OIDO_VECTOR, 1, width);
-    w->ok = gate && within(gate->bits, 0, OIDO_MAX_GATE_BITS);
+    w->ok = gate && within(gate->detail, 0, OIDO_MAX_GATE_BITS);
 }
 
 static void expect_spectrum(walk *w, int32_t mels) {

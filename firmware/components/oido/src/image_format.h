@@ -85,8 +85,9 @@ typedef struct {
     int32_t kind;
     int32_t rows, columns;
     oido_factor scale;
-    /* A gate's fraction bits; the exponent of a block's output; otherwise 0. */
-    int32_t bits;
+    /* A gate's fraction bits; the exponent of a block's output; for a matrix, a bound on the length
+     * of any row times its gain / 32768; otherwise 0. */
+    int32_t detail;
 } oido_tensor;
 
 #define OIDO_GROUP_HEADER_BYTES 64 /* a matrix group's gains and biases */

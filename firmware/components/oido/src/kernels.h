@@ -12,8 +12,9 @@
 #define OIDO_LANES 16
 #define OIDO_OVERREAD 64
 
-/* The chip sums int8 products in 20-bit lanes that clamp silently. No partial sum may pass this. */
-#define OIDO_LANE_LIMIT 524287
+/* The chip sums int8 products in 20-bit lanes that clamp silently, starting from 8 to round. No
+ * partial sum's magnitude may pass this. */
+#define OIDO_LANE_LIMIT 524279
 /* Its square root: weights and inputs that are each no longer than this are safe together. */
 #define OIDO_NORM_LIMIT 724
 /* Bits of a lane that are dropped to make it an int16. */
@@ -30,7 +31,7 @@ typedef struct {
 } oido_multiplier;
 
 /* For each row, and each group of 16 outputs:
- *     sum    = (inputs . weights) >> OIDO_LANE_SHIFT
+ *     sum    = (inputs . weights + 8) >> OIDO_LANE_SHIFT
  *     scale  = gain * mantissa >> 15
  *     output = sat16(sat16(sum * scale >> shift) + addend)
  * Inputs are within +-127 and gains are not negative. Addends may be the outputs themselves. */
@@ -46,8 +47,9 @@ typedef struct {
     int32_t weight_group_stride, gain_group_stride, addend_group_stride; /* from group to group */
 } oido_product;
 
-/* output = sat16(value * (sigmoid(gate) * gain >> 15) >> shift), with the sigmoid out of 65536.
- * This is GLU, and SiLU when the values are the gates. Outputs may be either input. */
+/* output = sat16((value * (sigmoid(gate) * gain >> 15) + half) >> shift), with the sigmoid out of
+ * 65536 and half = 2^min(shift, 15) / 2. This is GLU, and SiLU when the values are the gates.
+ * Outputs may be either input. */
 typedef struct {
     const int16_t *values; /* (rows, width) */
     const int16_t *gates;  /* (rows, width) */
@@ -95,9 +97,12 @@ typedef struct {
     void (*normalize)(int16_t *outputs, const int16_t *values, const int16_t *affine,
                       int32_t length, int32_t mean, oido_multiplier multiplier);
 
-    /* value = max(floor, sat16((value * keep + addend * add) >> 14)), with int16 arguments. */
+    /* value = sat16((value * keep + addend * add) >> 14), where `keep` and `add` are 0..32767. */
     void (*blend)(int16_t *values, const int16_t *addends, int32_t length, int32_t keep,
-                  int32_t add, int32_t floor);
+                  int32_t add);
+
+    /* value = max(0, sat16(value + offset)), for an int16 offset. */
+    void (*rectify)(int16_t *values, int32_t length, int32_t offset);
 
     /* output = ((value * mantissa >> shift) + 128) >> 8, where the scaled value must be within
      * +-32639. Returns the outputs' sum of squares. */

@@ -12,8 +12,8 @@ void oido_enter(oido_runtime *runtime, oido_stage stage) {
 
 static oido_quantized with_scales(oido_runtime *runtime, int8_t *values, int32_t rows,
                                   int32_t width) {
-    oido_factor *steps = oido_take(&runtime->memory.internal, rows * OIDO_SCALE_BYTES);
-    return (oido_quantized){values, steps, (oido_multiplier *)(steps + rows), rows, width};
+    oido_row_scale *scales = oido_take(&runtime->memory.internal, rows * OIDO_SCALE_BYTES);
+    return (oido_quantized){values, scales, (oido_multiplier *)(scales + rows), rows, width};
 }
 
 oido_quantized oido_take_quantized(oido_runtime *runtime, int32_t rows, int32_t width) {
@@ -27,16 +27,16 @@ int16_t *oido_take_wide(oido_runtime *runtime, int32_t rows, int32_t width,
     return (int16_t *)(buffer + width);
 }
 
-/* Returns the step. */
-static inline oido_factor quantize_row(const oido_kernels *kernels, int8_t *to, const int16_t *from,
-                                       int32_t width, int32_t most_squares) {
+static inline oido_row_scale quantize_row(const oido_kernels *kernels, int8_t *to,
+                                          const int16_t *from, int32_t width,
+                                          int32_t most_squares) {
     const oido_factor full_scale = {127 * 256, 0};
     oido_factor peak = oido_factor_of((uint32_t)kernels->peak(from, width));
     oido_factor gain = oido_factor_times(full_scale, oido_factor_inverse(peak));
     for (;;) {
         int32_t squares = kernels->narrow(to, from, width, oido_multiplier_of(gain));
         if (squares <= most_squares)
-            return oido_factor_shifted(oido_factor_inverse(gain), 8);
+            return (oido_row_scale){oido_factor_shifted(oido_factor_inverse(gain), 8), squares};
         /* Aim a little low, so that rounding seldom needs a third try. */
         oido_factor allowed = oido_factor_of((uint32_t)(most_squares - most_squares / 64));
         oido_factor excess = oido_factor_inverse(oido_factor_of((uint32_t)squares));
@@ -49,8 +49,8 @@ void oido_quantize_within(const oido_runtime *runtime, const oido_quantized *to,
     const oido_kernels *kernels = runtime->kernels;
     const int32_t width = to->width;
     int8_t *values = to->values;
-    for (oido_factor *step = to->steps, *end = step + to->rows; step < end; step++) {
-        *step = quantize_row(kernels, values, from, width, most_squares);
+    for (oido_row_scale *scale = to->scales, *end = scale + to->rows; scale < end; scale++) {
+        *scale = quantize_row(kernels, values, from, width, most_squares);
         values += width;
         from += stride;
     }
@@ -60,7 +60,7 @@ void oido_quantize_sums(const oido_runtime *runtime, const oido_quantized *to,
                         const oido_sums *from) {
     oido_quantize(runtime, to, from->values, from->width);
     for (int32_t row = 0; row < to->rows; row++)
-        to->steps[row].shift -= from->levels[row].exponent;
+        to->scales[row].step.shift -= from->levels[row].exponent;
 }
 
 /* Scales a row, less its mean, to OIDO_NORM_LENGTH, and applies the norm's gains and offsets. */
@@ -91,8 +91,8 @@ void oido_norm(oido_runtime *runtime, const oido_tensor *norm, oido_quantized *t
     to->rows = from->rows;
     for (int32_t row = 0; row < from->rows; row++) {
         norm_row(runtime, norm, normed, from->values + row * width, from->levels[row].exponent);
-        to->steps[row] = quantize_row(runtime->kernels, to->values + row * width, normed, width,
-                                      OIDO_NORM_LIMIT * OIDO_NORM_LIMIT);
+        to->scales[row] = quantize_row(runtime->kernels, to->values + row * width, normed, width,
+                                       OIDO_NORM_LIMIT * OIDO_NORM_LIMIT);
     }
 }
 
@@ -101,14 +101,14 @@ void oido_norm_in_place(oido_runtime *runtime, const oido_tensor *norm, const oi
     for (int32_t row = 0; row < sums->rows; row++) {
         int16_t *values = sums->values + row * sums->width;
         norm_row(runtime, norm, values, values, sums->levels[row].exponent);
-        sums->levels[row] = (oido_level){(int16_t)norm->bits, INT16_MAX};
+        sums->levels[row] = (oido_level){(int16_t)norm->detail, INT16_MAX};
     }
 }
 
 void oido_scale_inputs(const oido_quantized *inputs, oido_factor scale) {
     oido_multiplier *multiplier = inputs->multipliers;
-    for (const oido_factor *step = inputs->steps, *end = step + inputs->rows; step < end; step++)
-        *multiplier++ = oido_multiplier_of(oido_factor_times(*step, scale));
+    for (const oido_row_scale *row = inputs->scales, *end = row + inputs->rows; row < end; row++)
+        *multiplier++ = oido_multiplier_of(oido_factor_times(row->step, scale));
 }
 
 oido_product oido_matrix_product(const oido_runtime *runtime, const oido_tensor *matrix,
@@ -165,7 +165,7 @@ void oido_linear(oido_runtime *runtime, const oido_tensor *matrix, const oido_qu
 void oido_gate(const oido_runtime *runtime, const oido_tensor *gate, int32_t rows,
                const int16_t *values, const int16_t *gates, int16_t *outputs) {
     runtime->kernels->gate(&(oido_gating){values, gates, oido_contents(&runtime->weights, gate),
-                                          outputs, rows, gate->columns, gate->bits,
+                                          outputs, rows, gate->columns, gate->detail,
                                           oido_power_of(gate->scale)});
 }
 
@@ -175,25 +175,25 @@ void oido_clear(const oido_sums *sums) {
         sums->levels[row] = (oido_level){OIDO_LEAST_EXPONENT, 0};
 }
 
-/* The most that adding any int16 times this factor, floored, can move a value by. */
-static inline int32_t reach(int32_t mantissa, int32_t shift) {
-    return shift < 15 ? INT16_MAX + 1 : (mantissa >> oido_min(shift - 15, 15)) + 1;
+/* The most that adding `magnitude` times this factor, floored, can move a value by. */
+static inline int32_t reach(int32_t magnitude, int32_t mantissa, int32_t shift) {
+    return shift < 0 ? INT16_MAX + 1 : (magnitude * mantissa >> oido_min(shift, 31)) + 1;
 }
 
 /* Bounds are loose, so look at the row itself; if it is still too full, halve it until the sum
- * would fill at most three quarters of the range. */
+ * would leave an eighth of the range free. */
 static void make_room(const oido_runtime *runtime, int16_t *values, int32_t width,
-                      oido_level *level, oido_factor scale) {
-    int32_t shift = scale.shift + level->exponent;
+                      oido_level *level, int32_t magnitude, oido_factor scale) {
+    const int32_t shift = scale.shift + level->exponent;
     int32_t peak = level->bound == 0 ? 0 : runtime->kernels->peak(values, width);
-    if (peak + reach(scale.mantissa, shift) > INT16_MAX) {
-        int32_t halvings = oido_max(16 - shift, 1);
-        while ((peak >> oido_min(halvings, 15)) + reach(scale.mantissa, shift + halvings) >
-               INT16_MAX * 3 / 4)
+    if (peak + reach(magnitude, scale.mantissa, shift) > INT16_MAX) {
+        int32_t halvings = oido_max(oido_bit_length((uint32_t)magnitude) - 1 - shift, 1);
+        while ((peak >> oido_min(halvings, 15)) +
+                   reach(magnitude, scale.mantissa, shift + halvings) >
+               INT16_MAX * 7 / 8)
             halvings++;
         if (peak > 0) {
-            runtime->kernels->blend(values, values, width, BLEND_ONE >> oido_min(halvings, 15), 0,
-                                    INT16_MIN);
+            runtime->kernels->blend(values, values, width, BLEND_ONE >> oido_min(halvings, 15), 0);
             peak = (peak >> oido_min(halvings, 15)) + 1;
         }
         level->exponent = (int16_t)oido_min(level->exponent + halvings, GREATEST_EXPONENT);
@@ -201,15 +201,15 @@ static void make_room(const oido_runtime *runtime, int16_t *values, int32_t widt
     level->bound = (int16_t)peak;
 }
 
-/* Prepares a row for the addition of any int16 values times `scale`, and returns that scale in the
- * row's own units. It is below 1. */
+/* Prepares a row for the addition of values of up to `magnitude` (1..65535) times `scale`, and
+ * returns that scale in the row's own units. */
 static inline oido_factor reserve(const oido_runtime *runtime, const oido_sums *sums, int32_t row,
-                                  oido_factor scale) {
+                                  int32_t magnitude, oido_factor scale) {
     oido_level *level = &sums->levels[row];
-    int32_t bound = level->bound + reach(scale.mantissa, scale.shift + level->exponent);
+    int32_t bound = level->bound + reach(magnitude, scale.mantissa, scale.shift + level->exponent);
     if (bound > INT16_MAX) {
-        make_room(runtime, sums->values + row * sums->width, sums->width, level, scale);
-        bound = level->bound + reach(scale.mantissa, scale.shift + level->exponent);
+        make_room(runtime, sums->values + row * sums->width, sums->width, level, magnitude, scale);
+        bound = level->bound + reach(magnitude, scale.mantissa, scale.shift + level->exponent);
     }
     level->bound = (int16_t)bound;
     return oido_factor_shifted(scale, -level->exponent);
@@ -218,19 +218,25 @@ static inline oido_factor reserve(const oido_runtime *runtime, const oido_sums *
 void oido_accumulate(oido_runtime *runtime, const oido_tensor *matrix, const oido_quantized *inputs,
                      const oido_sums *sums) {
     const oido_factor matrix_scale = matrix->scale;
+    const int32_t longest_row = matrix->detail;
     for (int32_t row = 0; row < inputs->rows; row++) {
-        oido_factor scale = oido_factor_times(inputs->steps[row], matrix_scale);
-        inputs->multipliers[row] = oido_multiplier_of(reserve(runtime, sums, row, scale));
+        const oido_row_scale input = inputs->scales[row];
+        /* A tangent to the square root, so never below it; a dot product is at most both lengths'.
+         */
+        int32_t length = (input.squares * 3 >> 11) + 172;
+        int32_t magnitude = (length * longest_row >> OIDO_LANE_SHIFT) + 2;
+        oido_factor scale = oido_factor_times(input.step, matrix_scale);
+        inputs->multipliers[row] =
+            oido_multiplier_of(reserve(runtime, sums, row, magnitude, scale));
     }
     multiply(runtime, matrix, inputs, sums->values, true);
 }
 
-void oido_add_bias(const oido_runtime *runtime, const oido_tensor *bias, const oido_sums *sums,
-                   int32_t floor) {
+void oido_add_bias(const oido_runtime *runtime, const oido_tensor *bias, const oido_sums *sums) {
     const int16_t *addends = oido_contents(&runtime->weights, bias);
     for (int32_t row = 0; row < sums->rows; row++) {
-        oido_factor scale = reserve(runtime, sums, row, bias->scale);
+        oido_factor scale = reserve(runtime, sums, row, INT16_MAX + 1, bias->scale);
         runtime->kernels->blend(sums->values + row * sums->width, addends, sums->width, BLEND_ONE,
-                                scale.mantissa >> oido_clamp(scale.shift - 14, 1, 15), floor);
+                                scale.mantissa >> oido_clamp(scale.shift - 14, 1, 15));
     }
 }

@@ -17,10 +17,15 @@ typedef struct {
     oido_stage stage;
 } oido_runtime;
 
+typedef struct {
+    oido_factor step; /* an int8 unit, in units of the row that this one came from */
+    int32_t squares;  /* of the int8 values */
+} oido_row_scale;
+
 /* The input of a product: int8 rows, each with its own scale. */
 typedef struct {
-    int8_t *values;     /* (rows, width) */
-    oido_factor *steps; /* (rows): an int8 unit, in units of the rows that these came from */
+    int8_t *values;               /* (rows, width) */
+    oido_row_scale *scales;       /* (rows) */
     oido_multiplier *multipliers; /* (rows): scratch for the products that read these rows */
     int32_t rows, width;
 } oido_quantized;
@@ -38,7 +43,7 @@ typedef struct {
     int32_t rows, width;
 } oido_sums;
 
-#define OIDO_SCALE_BYTES ((int32_t)(sizeof(oido_factor) + sizeof(oido_multiplier)))
+#define OIDO_SCALE_BYTES ((int32_t)(sizeof(oido_row_scale) + sizeof(oido_multiplier)))
 
 void oido_enter(oido_runtime *runtime, oido_stage stage);
 
@@ -103,8 +108,7 @@ void oido_clear(const oido_sums *sums);
 void oido_accumulate(oido_runtime *runtime, const oido_tensor *matrix, const oido_quantized *inputs,
                      const oido_sums *sums);
 
-/* sums = max(floor, sums + bias), with a floor of 0 or INT16_MIN. */
-void oido_add_bias(const oido_runtime *runtime, const oido_tensor *bias, const oido_sums *sums,
-                   int32_t floor);
+/* sums += bias */
+void oido_add_bias(const oido_runtime *runtime, const oido_tensor *bias, const oido_sums *sums);
 
 #endif

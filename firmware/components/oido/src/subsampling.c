@@ -71,7 +71,7 @@ static void convolve_steps(first_convolution *conv, int32_t frequency, int32_t f
 static void make_column(first_convolution *conv, int32_t frequency, int32_t first_frame,
                         const oido_quantized *column) {
     for (int32_t row = 0; row < column->rows; row += BLOCK) {
-        const oido_quantized block = {column->values + row * column->width, column->steps + row,
+        const oido_quantized block = {column->values + row * column->width, column->scales + row,
                                       NULL, oido_min(BLOCK, column->rows - row), column->width};
         convolve_steps(conv, frequency, 2 * (first_frame + row) - 1, 2 * block.rows + 1);
         oido_quantize(conv->runtime, &block, conv->steps, column->width / 3 * 2);
@@ -110,7 +110,7 @@ const oido_tensor *oido_subsample(oido_runtime *runtime, const oido_front *front
     sums.levels = oido_take(internal, span * (int32_t)sizeof(oido_level));
 
     oido_clear(residual);
-    oido_add_bias(runtime, &front->projection_bias, residual, INT16_MIN);
+    oido_add_bias(runtime, &front->projection_bias, residual);
     for (int32_t first = 0; first < residual->rows; first += span) {
         const oido_sums part = oido_sums_part(residual, first, span);
         column.rows = sums.rows = narrowed.rows = part.rows;
@@ -123,7 +123,9 @@ const oido_tensor *oido_subsample(oido_runtime *runtime, const oido_front *front
                 make_column(&conv, 2 * frequency + tap - 1, first, &column);
                 oido_accumulate(runtime, &second->taps[tap], &column, &sums);
             }
-            oido_add_bias(runtime, &second->bias, &sums, 0);
+            oido_add_bias(runtime, &second->bias, &sums);
+            /* Each of those four additions floored, and lost a half on average. */
+            runtime->kernels->rectify(sums.values, sums.rows * sums.width, 2);
             oido_quantize_sums(runtime, &narrowed, &sums);
 
             bool more = frequency + 1 < frequencies || first + span < residual->rows;

@@ -69,7 +69,7 @@ static void x86_product(const oido_product *product) {
     for (int32_t block = 0; block < p.rows; block += ROW_BLOCK) {
         const int32_t rows = oido_min(ROW_BLOCK, p.rows - block);
         for (int32_t row = 0; row < rows; row++)
-            starts[row] = start(p.inputs + (block + row) * p.input_stride, p.terms);
+            starts[row] = LANE_HALF + start(p.inputs + (block + row) * p.input_stride, p.terms);
         for (int32_t group = 0; group < p.groups; group++) {
             for (int32_t quad = 0; quad < p.terms / 4; quad++)
                 weights[quad] =

@@ -6,6 +6,7 @@
 
 #include <stddef.h>
 
+#define LANE_HALF (1 << (OIDO_LANE_SHIFT - 1))
 #define OFFSET(type, pointer, bytes) ((type *)((const char *)(pointer) + (bytes)))
 
 static inline int16_t sat16(int32_t value) {
@@ -36,7 +37,7 @@ static inline void product(const oido_product *p) {
                 const int16_t, p->addends, row * p->addend_stride + group * p->addend_group_stride);
             int16_t *outputs = OFFSET(int16_t, p->outputs, row * p->output_stride);
             for (int32_t lane = 0; lane < OIDO_LANES; lane++) {
-                int16_t sum = (int16_t)(sums[lane] >> OIDO_LANE_SHIFT);
+                int16_t sum = (int16_t)((sums[lane] + LANE_HALF) >> OIDO_LANE_SHIFT);
                 int16_t scaled = sat16(sum * multiply(gains[lane], by.mantissa, 15) >> by.shift);
                 outputs[group * OIDO_LANES + lane] = sat16(scaled + addends[lane]);
             }
@@ -66,12 +67,13 @@ static inline uint16_t sigmoid(int16_t gate, int32_t bits) {
 
 static void gate(const oido_gating *gating) {
     const oido_gating g = *gating;
+    const int32_t half = (1 << oido_min(g.shift, 15)) / 2;
     for (int32_t row = 0; row < g.rows; row++) {
         const int16_t *gates = g.gates + row * g.width, *values = g.values + row * g.width;
         int16_t *outputs = g.outputs + row * g.width;
         for (int32_t i = 0; i < g.width; i++) {
             int16_t share = (int16_t)(sigmoid(gates[i], g.gate_bits) * g.gains[i] >> 15);
-            outputs[i] = sat16(values[i] * share >> g.shift);
+            outputs[i] = sat16((values[i] * share + half) >> g.shift);
         }
     }
 }
@@ -146,9 +148,14 @@ static void normalize(int16_t *outputs, const int16_t *values, const int16_t *af
 }
 
 static void blend(int16_t *values, const int16_t *addends, int32_t length, int32_t keep,
-                  int32_t add, int32_t floor) {
+                  int32_t add) {
     for (int32_t i = 0; i < length; i++)
-        values[i] = (int16_t)oido_max(sat16((values[i] * keep + addends[i] * add) >> 14), floor);
+        values[i] = sat16((values[i] * keep + addends[i] * add) >> 14);
+}
+
+static void rectify(int16_t *values, int32_t length, int32_t offset) {
+    for (int32_t i = 0; i < length; i++)
+        values[i] = (int16_t)oido_clamp(values[i] + offset, 0, INT16_MAX);
 }
 
 static int32_t narrow(int8_t *outputs, const int16_t *values, int32_t length, oido_multiplier by) {
@@ -200,5 +207,5 @@ static void spread(int16_t *outputs, int32_t length, const int16_t *source, int3
 
 /* A kernel set of these functions, with any product. */
 #define OIDO_KERNELS_WITH(product_kernel)                                                          \
-    {product_kernel, gate,  depthwise, convolve_patches, highest,        peak,  moments,           \
-     normalize,      blend, narrow,    exponentiate,     narrow_weights, spread}
+    {product_kernel, gate,  depthwise, convolve_patches, highest,      peak,           moments,    \
+     normalize,      blend, rectify,   narrow,           exponentiate, narrow_weights, spread}
