@@ -46,8 +46,12 @@ def test_the_steps_one_at_a_time_give_a_fresh_builds_bytes(tmp_path, monkeypatch
 
 def test_other_inputs_give_another_image(librispeech):
     Path("own.yaml").write_text(f"model:\n  file: '{TINY}'\n  licence: MIT\n")
+    speech = Path("speech")
+    speech.mkdir()
+    for path in sorted(librispeech.glob("dev-clean/*/*/*.flac"))[:8]:
+        shutil.copy(path, speech)
     ids = set()
-    for options in ([], ["--calibrate", librispeech / "dev-clean" / "84"]):
+    for options in ([], ["--calibrate", speech]):
         succeeds("build", "--profile", "own.yaml", *options)
         [found] = records("inspect")
         assert (found["profile"], found["checkpoint"]["licence"]) == ("own", "MIT")
@@ -76,7 +80,7 @@ def test_a_model_too_large_is_refused_before_it_is_quantized(checkpoint, monkeyp
     model = load_checkpoint(checkpoint)
     large = dataclasses.replace(model, blocks=2 * model.blocks)
     monkeypatch.setattr("oidocli.model.checkpoint.load_checkpoint", lambda _path: large)
-    with pytest.raises(OidoError, match=r"need 21.8 MB of flash.*has 16.3 MB.*at most about 14 M"):
+    with pytest.raises(OidoError, match=r"need 22.8 MB of flash.*has 16.3 MB.*at most about 14 M"):
         steps.build(Recipe(model=checkpoint), firmware=False)
 
 

@@ -27,7 +27,7 @@ def test_help_imports_nothing_slow():
 
 def test_a_cached_build_and_a_transcription_import_only_what_they_need(warm_cache, clip):
     assert not imported_by("build") & {"numpy", "av", "onnxruntime", "huggingface_hub"}
-    assert not imported_by("transcribe", clip) & {"pydantic", "rich", "onnxruntime", "serial"}
+    assert not imported_by("transcribe", clip) & {"ruamel", "rich", "onnxruntime", "serial"}
 
 
 def test_profiles_are_listed_with_their_licence():

@@ -92,3 +92,10 @@ def test_a_board_that_holds_another_profile_is_an_error(built, clip):
     succeeds("build", "--profile", "mine.yaml")
     message = fails("transcribe", clip, "--port", "virtual", "--profile", "mine")
     assert "holds the profile int8, not mine" in message
+
+
+def test_a_profile_edited_since_its_build_is_not_passed_off_as_built(built, clip):
+    Path("int8.yaml").write_text("extends: int8")
+    succeeds("transcribe", clip, "--profile", "int8.yaml")
+    Path("int8.yaml").write_text("extends: fast")
+    assert "oido build --profile int8.yaml" in fails("transcribe", clip, "--profile", "int8.yaml")

@@ -3,7 +3,7 @@ import pytest
 from oidocli.errors import OidoError
 from oidocli.pipeline.folder import Manifest, Origin, replacing
 
-MANIFEST = Manifest("0", "int8", {}, Origin("a.nemo", "00"), "bundled", 0.5, 3, "11", 7)
+MANIFEST = Manifest("0", "int8", "22", {}, Origin("a.nemo", "00"), "bundled", 0.5, 3, "11", 7)
 
 
 def write(folder, model):

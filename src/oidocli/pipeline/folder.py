@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from oidocli import history
 from oidocli.errors import OidoError
-from oidocli.profile.names import name_of
+from oidocli.profile.names import DEFAULT, is_file, name_of
 
 MODEL = "model.bin"
 PARTITIONS = "partitions.csv"
@@ -41,6 +41,7 @@ class Manifest:
 
     oido_version: str
     profile: str
+    profile_fingerprint: str
     settings: dict[str, Any]
     checkpoint: Origin
     calibration: str  # "bundled", or a hash of the user's audio
@@ -55,15 +56,20 @@ class Manifest:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        fields = _marked_manifest(folder) or {}
+        fields = _marked_manifest(folder)
+        if fields is None:
+            raise OidoError(
+                f"{folder} is not a build of oido's, or has lost its {MANIFEST}.",
+                "Name another build; or move that folder away and run `oido build`.",
+            )
         try:
             if fields.pop(_MARK) == _LAYOUT:
                 return cls(checkpoint=Origin(**fields.pop("checkpoint")), **fields)
         except (KeyError, TypeError):
             pass
         raise OidoError(
-            f"{folder / MANIFEST} is missing, damaged or from another version of oido.",
-            f"Remove {folder} and run `oido build` again.",
+            f"{folder / MANIFEST} is damaged, or from another version of oido.",
+            "Run `oido build` again.",
         )
 
 
@@ -84,10 +90,19 @@ class Build:
             raise OidoError(
                 f"`{name_of(profile)}` has not been built."
                 if profile
-                else "There is no build yet.",
+                else "There is no build to use.",
                 f"Run `oido build{f' --profile {profile}' if profile else ''}`.",
             )
-        return cls.at(folder)
+        build = cls.at(folder)
+        if profile and is_file(profile):
+            from oidocli.profile.loading import load_profile
+
+            if load_profile(profile).fingerprint != build.manifest.profile_fingerprint:
+                raise OidoError(
+                    f"{folder} was not built from {profile} as it is now.",
+                    f"Run `oido build --profile {profile}`.",
+                )
+        return build
 
     @property
     def has_firmware(self) -> bool:
@@ -120,8 +135,10 @@ def destination(name: str) -> Path:
 
 
 def locate(profile: str | None) -> Path | None:
-    name = name_of(profile) if profile else None
-    candidates = [name and destination(name), history.recall("builds", name)]
+    if profile:
+        candidates = [destination(name_of(profile)), history.recall("builds", name_of(profile))]
+    else:  # a last build that has gone is not replaced by another
+        candidates = [history.recall("builds") or destination(DEFAULT)]
     return next((Path(path) for path in candidates if path and Path(path).is_dir()), None)
 
 

@@ -119,6 +119,7 @@ class _ModelSteps:
         key = cache.key(
             self._quantize_key,
             self._recipe.profile.name,
+            self._recipe.profile.fingerprint,
             repr(self._recipe.origin),
             cache.tree_hash(PACKAGE, _PACK_CODE),
             version("oido"),
@@ -167,6 +168,7 @@ class _ModelSteps:
         Manifest(
             oido_version=version("oido"),
             profile=name,
+            profile_fingerprint=self._recipe.profile.fingerprint,
             settings=self._settings,
             checkpoint=origin,
             calibration=self._calibration,

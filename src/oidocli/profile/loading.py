@@ -1,5 +1,6 @@
 """Follows `extends` to a whole profile."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,12 @@ class Profile:
     description: str
     model: ModelSource  # without a repository, `file` is an absolute path
     quantize: Quantization
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with whatever changes a build, and not with the profile's folder."""
+        model = self.model.model_copy(update={"file": Path(self.model.file).name})
+        return hashlib.sha256(repr([model, self.quantize]).encode()).hexdigest()[:16]
 
 
 def load_profile(reference: str) -> Profile:
