@@ -15,7 +15,7 @@ from oidocli.transcript import Transcript
 Samples = NDArray[np.int16]
 
 SAMPLE_RATE: int = lib.OIDO_SAMPLE_RATE
-INTERNAL_BYTES = 256 * 1024
+INTERNAL_BYTES: int = lib.OIDO_INTERNAL_BYTES
 EXTERNAL_BYTES = (8192 - 256) * 1024  # 8 MiB of PSRAM, less a margin for the application
 ALIGNMENT = 16
 

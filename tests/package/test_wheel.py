@@ -7,6 +7,7 @@ import sysconfig
 import venv
 from pathlib import Path
 
+import pytest
 from support.command import records, succeeds
 
 ROOT = Path(__file__).parents[2]
@@ -27,7 +28,7 @@ def install_wheel(folder):
     scripts, packages = (Path(sysconfig.get_path(n, "venv", home)) for n in ("scripts", "purelib"))
     install = ["--python", home["base"], "install", *offline, *folder.glob("*.whl")]
     subprocess.run([*pip, *install], check=True)
-    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "dependencies.pth").write_text(str(Path(pytest.__file__).parents[1]))
     return scripts, packages
 
 
