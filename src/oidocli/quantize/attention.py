@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from oidocli.image import tensors
-from oidocli.image.tensors import Tensor
+from oidocli.image.tensors import Integers, Tensor
 from oidocli.model.conformer import Attention, Linear
 from oidocli.model.positions import sinusoids
 from oidocli.native.engine import lib
@@ -14,7 +14,7 @@ from oidocli.quantize.calibration import Reals, Statistics
 from oidocli.quantize.products import LANE_UNIT, Encoding, arrange, at_least, fill_int16, places
 
 _RANGE = 4.5  # standard deviations that the int8 keys and values span, each way
-_FAR = 128  # the table's ends stand for the mean of this many farther positions
+
 _LAMBDA = 1.0
 
 
@@ -73,10 +73,20 @@ def quantize_attention(module: Attention, seen: dict[str, Statistics], reach: in
 
 
 def _position_table(module: Attention, reach: int) -> Reals:
-    """(2 * reach, width), for keys from `reach` before the query. Centred, as keys are."""
-    distances = np.arange(-reach - _FAR + 1, reach + _FAR - 1)  # key minus query
-    rows = sinusoids(-distances, len(module.position)).astype(np.float64) @ module.position.T
-    table = np.vstack([rows[:_FAR].mean(0), rows[_FAR:-_FAR], rows[-_FAR:].mean(0)])
+    """(entries, width), as oido_position_entry lays them out. Centred, as keys are."""
+
+    def encode(key_minus_query: Integers) -> Reals:
+        return sinusoids(-key_minus_query, len(module.position)).astype(np.float64)
+
+    # A far entry serves 16 first keys, and the 16 keys from each: it is their mean.
+    lanes = np.arange(tensors.LANES)
+    served, groups = (
+        np.add.outer(lanes, lanes).ravel(),
+        np.arange(lib.OIDO_FAR_ENTRIES) * len(lanes),
+    )
+    before = [encode(start + served).mean(0) for start in -reach - len(lanes) - groups[::-1]]
+    after = [encode(start + served).mean(0) for start in reach - len(lanes) + groups]
+    table = np.vstack([*before, encode(np.arange(-reach, reach)), *after]) @ module.position.T
     centred: Reals = table - table.mean(0)
     return centred
 

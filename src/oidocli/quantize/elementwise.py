@@ -12,7 +12,7 @@ from oidocli.quantize.calibration import Reals, Statistics
 from oidocli.quantize.products import HEADROOM, Encoding, fill_int16, smoothing
 
 _EPSILON = 1e-5
-_GREATEST_GATE_GAIN = 16383
+_GATE_UNIT = 8  # the sigmoid counts to 65536, and its product with the gain loses 13 bits
 
 
 def _norm_tensor(norm: Norm, centre: Reals, units: Reals, exponent: int) -> Tensor:
@@ -55,10 +55,9 @@ def finest_shift(values: Reals, limit: int = 32767) -> int:
 
 def gate(ratios: Reals, bits: int) -> tuple[Tensor, Reals]:
     """A gate whose outputs have about `ratios` times its values' units, and the exact ratios."""
-    # The sigmoid counts to 65536 and the gain to 32768.
-    shift = finest_shift(ratios / 2, _GREATEST_GATE_GAIN)
-    gains = np.clip(np.rint(ratios / 2 * 2**shift), 1, _GREATEST_GATE_GAIN)
-    return tensors.vector(gains, 2.0**-shift, bits), gains * 2 / 2**shift
+    shift = finest_shift(ratios / _GATE_UNIT, lib.OIDO_MAX_GATE_GAIN)
+    gains = np.clip(np.rint(ratios / _GATE_UNIT * 2**shift), 1, lib.OIDO_MAX_GATE_GAIN)
+    return tensors.vector(gains, 2.0**-shift, bits), gains * _GATE_UNIT / 2**shift
 
 
 def silu(relative_units: Reals, peaks: Reals, bits: int) -> tuple[Tensor, Reals]:

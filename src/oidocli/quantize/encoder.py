@@ -38,9 +38,7 @@ def _tensors(model: Conformer, shape: dict[str, int], seen: dict[str, Statistics
         result += quantize_feed_forward(
             block.first_feed_forward, under(f"{name}.first_feed_forward.")
         )
-        result += quantize_attention(
-            block.attention, under(f"{name}.attention."), shape["positions"] // 2
-        )
+        result += quantize_attention(block.attention, under(f"{name}.attention."), shape["reach"])
         result += quantize_convolution(block.convolution, under(f"{name}.convolution."))
         result += quantize_feed_forward(
             block.second_feed_forward, under(f"{name}.second_feed_forward.")
@@ -83,7 +81,7 @@ def _shape(model: Conformer, settings: Settings) -> dict[str, int]:
         "taps": block.convolution.depthwise.weight.shape[1],
         "blocks": len(model.blocks),
         "classes": len(model.pieces) + 1,
-        "positions": padded_length(2 * settings.position_reach),
+        "reach": padded_length(settings.position_reach),
         "window_frames": settings.window_seconds * FRAMES_A_SECOND,
     }
     limits = [

@@ -2,22 +2,26 @@
 #ifndef OIDO_KERNEL_CONSTANTS_H
 #define OIDO_KERNEL_CONSTANTS_H
 
-/* Both curves are the fourth power of a polynomial in x / 4, for -REACH <= x <= 0. Coefficients are
- * out of 32768, by power; the constant term is 32767. They are minimax fits that end in a zero. */
+/* Both curves are the fourth power of a polynomial in x / 4, for -REACH <= x <= 0. The
+ * coefficients, by power, are minimax fits that end in a zero. */
 
-/* 2 * sigmoid(x). SiLU's error is at most 0.002. */
+/* 2 * sigmoid(x), with products that shift by 13 and coefficients out of 2^13.5. SiLU's error is at
+ * most 0.003. */
+#define OIDO_SIGMOID_SHIFT 13
 #define OIDO_SIGMOID_REACH 9
-#define OIDO_SIGMOID_4 (-3097)
-#define OIDO_SIGMOID_3 (-12455)
-#define OIDO_SIGMOID_2 (-11088)
-#define OIDO_SIGMOID_1 16846
+#define OIDO_SIGMOID_4 (-1095)
+#define OIDO_SIGMOID_3 (-4404)
+#define OIDO_SIGMOID_2 (-3920)
+#define OIDO_SIGMOID_1 5956
+#define OIDO_SIGMOID_0 11585
 
-/* exp(x), within 0.005, of scores with 7 fraction bits. */
+/* exp(x), within 0.005, of scores with 7 fraction bits. Coefficients are out of 2^15. */
 #define OIDO_EXP_BITS 7
 #define OIDO_EXP_REACH 10
 #define OIDO_EXP_3 2270
 #define OIDO_EXP_2 13527
 #define OIDO_EXP_1 32052
+#define OIDO_EXP_0 32767
 
 /* Added, out of 256, to attention weights before they are cut to 7 bits. Plain rounding would drop
  * the long tail of small weights; with this, 16 neighbouring keys keep their share on average. */

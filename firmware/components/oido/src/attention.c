@@ -4,7 +4,6 @@
 #include "encoder.h"
 
 #define QUERY_BLOCK 16 /* queries that share one reading of a head's keys and values */
-#define EDGE 8         /* repeats of the end scores that `spread` needs */
 
 typedef struct {
     int8_t *keys;   /* (heads, padded / 16, head_width, 16) */
@@ -15,14 +14,14 @@ typedef struct {
 /* For one block of queries and one head. */
 typedef struct {
     oido_quantized queries; /* (QUERY_BLOCK, head_width) */
-    int16_t *by_position;   /* (QUERY_BLOCK, EDGE + positions + EDGE) */
+    int16_t *by_position;   /* (QUERY_BLOCK, table entries) */
     int16_t *scores;        /* (QUERY_BLOCK, padded); each row's weights replace its first half */
 } scratch;
 
 oido_needs oido_attention_needs(const oido_shape *shape, int32_t frames) {
     const int32_t all_heads = shape->heads * shape->head_width, padded = oido_padded(frames);
     const int32_t query_bytes =
-        shape->head_width + OIDO_SCALE_BYTES + 2 * (shape->positions + 2 * EDGE + padded);
+        shape->head_width + OIDO_SCALE_BYTES + 2 * (oido_position_entries(shape) + padded);
     return (oido_needs){.window_bytes = 2 * padded * all_heads,
                         .fixed_bytes = QUERY_BLOCK * query_bytes + 4 * OIDO_BUFFER_SLACK,
                         .frame_bytes = shape->width + 2 * all_heads + 2 * OIDO_SCALE_BYTES};
@@ -81,29 +80,24 @@ static void remember_all(oido_runtime *runtime, const oido_attention *layer,
 static void score_positions(const oido_runtime *runtime, const oido_attention *layer,
                             const memories *all, const scratch *work, int32_t head,
                             int32_t first_query) {
-    const int32_t count = runtime->shape.positions, stride = count + 2 * EDGE,
-                  rows = work->queries.rows;
-    const int32_t start = count / 2 - first_query; /* the first query's entry for the first key */
-    const int32_t low = oido_max(start - (rows - 1), 0) & -OIDO_LANES;
-    const int32_t high = oido_min(oido_padded(start + all->frames), count);
+    const int32_t count = oido_position_entries(&runtime->shape), reach = runtime->shape.reach;
+    const int32_t rows = work->queries.rows;
+    /* Only the entries from the last query's first key to the first query's last key are needed. */
+    const int32_t last_start = all->padded - OIDO_LANES - first_query;
+    const int32_t low = oido_position_entry(1 - first_query - rows, reach) & -OIDO_LANES;
+    const int32_t high = oido_padded(oido_position_entry(last_start, reach) +
+                                     (oido_position_is_near(last_start, reach) ? OIDO_LANES : 1));
 
     oido_scale_inputs(&work->queries, layer->positions.scale);
-    int16_t *entries = work->by_position + EDGE;
     oido_product product = oido_matrix_product(runtime, &layer->positions, head * count + low,
-                                               &work->queries, entries + low);
+                                               &work->queries, work->by_position + low);
     product.groups = (high - low) / OIDO_LANES;
-    product.output_stride = 2 * stride;
+    product.output_stride = 2 * count;
     runtime->kernels->product(&product);
 
-    /* Entries outside low..high are stale, and reach only the padding. */
-    for (int32_t row = 0; row < rows; row++, entries += stride) {
-        const int16_t before = entries[0], after = entries[count - 1];
-#pragma GCC unroll 8
-        for (int32_t i = 0; i < EDGE; i++)
-            entries[i - EDGE] = before, entries[count + i] = after;
-        runtime->kernels->spread(work->scores + row * all->padded, all->padded, entries,
-                                 start - row, count);
-    }
+    for (int32_t row = 0; row < rows; row++)
+        runtime->kernels->spread(work->scores + row * all->padded, all->padded,
+                                 work->by_position + row * count, -(first_query + row), reach);
 }
 
 static void score_contents(const oido_runtime *runtime, const oido_attention *layer,
@@ -200,7 +194,7 @@ static void answer_all(oido_runtime *runtime, const oido_attention *layer,
     scratch work;
     work.queries = oido_take_quantized(runtime, QUERY_BLOCK, shape->head_width);
     work.by_position =
-        oido_take(&runtime->memory.internal, QUERY_BLOCK * 2 * (shape->positions + 2 * EDGE));
+        oido_take(&runtime->memory.internal, QUERY_BLOCK * 2 * oido_position_entries(shape));
     work.scores = oido_take(&runtime->memory.internal, QUERY_BLOCK * 2 * all->padded);
     const int32_t span = oido_span(&runtime->memory, residual->rows, frame_bytes);
     oido_quantized normed = oido_take_quantized(runtime, span, shape->width), narrowed;

@@ -29,8 +29,7 @@ static bool shape_is_valid(const oido_shape *s) {
            padded_within(s->head_width, 1, OIDO_MAX_HEAD_WIDTH) &&
            padded_within(s->hidden, 1, OIDO_MAX_HIDDEN) && within(s->taps, 3, OIDO_MAX_TAPS) &&
            s->taps % 2 == 1 && within(s->blocks, 1, OIDO_MAX_BLOCKS) &&
-           within(s->classes, 2, OIDO_MAX_CLASSES) &&
-           padded_within(s->positions, 1, OIDO_MAX_POSITIONS) &&
+           within(s->classes, 2, OIDO_MAX_CLASSES) && padded_within(s->reach, 1, OIDO_MAX_REACH) &&
            within(s->window_frames, OIDO_MIN_FRAMES, OIDO_MAX_FRAMES);
 }
 
@@ -136,7 +135,7 @@ static void expect_attention(walk *w, const oido_shape *s) {
         expect(w, OIDO_MATRIX, all_heads, s->width);
     expect(w, OIDO_VECTOR, 1, OIDO_LANES);
     expect(w, OIDO_VECTOR, 2, all_heads);
-    expect(w, OIDO_MATRIX, s->heads * s->positions, s->head_width);
+    expect(w, OIDO_MATRIX, s->heads * oido_position_entries(s), s->head_width);
     expect(w, OIDO_MATRIX, s->width, all_heads);
 }
 

@@ -22,6 +22,10 @@ static inline int32_t oido_padded(int32_t length) {
     return (length + OIDO_LANES - 1) & -OIDO_LANES;
 }
 
+static inline int32_t oido_position_entries(const oido_shape *shape) {
+    return 2 * (shape->reach + OIDO_FAR_ENTRIES);
+}
+
 static inline int32_t oido_group_bytes(const oido_tensor *matrix) {
     return OIDO_GROUP_HEADER_BYTES + matrix->columns * OIDO_LANES;
 }

@@ -33,7 +33,7 @@
 #define OIDO_MAX_BLOCKS 64
 #define OIDO_MAX_CLASSES 8192
 #define OIDO_MAX_PIECE_BYTES 63
-#define OIDO_MAX_POSITIONS 1024
+#define OIDO_MAX_REACH 512
 #define OIDO_MIN_FRAMES 32
 #define OIDO_MAX_FRAMES 1024
 
@@ -50,7 +50,7 @@ typedef struct {
     int32_t taps;       /* of the depthwise convolution */
     int32_t blocks;
     int32_t classes;       /* pieces and the blank */
-    int32_t positions;     /* keys from positions / 2 before a query; farther ones share the ends */
+    int32_t reach;         /* keys this near to a query have position scores of their own; padded */
     int32_t window_frames; /* the most encoder frames that run at once */
 } oido_shape;
 
@@ -132,7 +132,7 @@ typedef struct {
     oido_tensor key, value, query;
     oido_tensor contents;  /* vector: 16 equal gains, for the product of queries and keys */
     oido_tensor context;   /* vector: gains, then biases, for the product of weights and values */
-    oido_tensor positions; /* matrix: (heads * positions, head_width) */
+    oido_tensor positions; /* matrix: (heads * table entries, head_width) */
     oido_tensor output;
 } oido_attention;
 

@@ -7,7 +7,9 @@
 #ifndef OIDO_KERNELS_H
 #define OIDO_KERNELS_H
 
-#include <stdint.h>
+#include "factor.h"
+
+#include <stdbool.h>
 
 #define OIDO_LANES 16
 #define OIDO_OVERREAD 64
@@ -47,19 +49,20 @@ typedef struct {
     int32_t weight_group_stride, gain_group_stride, addend_group_stride; /* from group to group */
 } oido_product;
 
-/* output = sat16((value * (sigmoid(gate) * gain >> 15) + half) >> shift), with the sigmoid out of
+/* output = sat16((value * (sigmoid(gate) * gain >> 13) + half) >> shift), with the sigmoid out of
  * 65536 and half = 2^min(shift, 15) / 2. This is GLU, and SiLU when the values are the gates.
  * Outputs may be either input. */
 typedef struct {
     const int16_t *values; /* (rows, width) */
     const int16_t *gates;  /* (rows, width) */
-    const int16_t *gains;  /* (width), 0..16383 */
+    const int16_t *gains;  /* (width), 0..OIDO_MAX_GATE_GAIN */
     int16_t *outputs;      /* (rows, width) */
     int32_t rows, width;
     int32_t gate_bits; /* fraction bits of the gates, 0..OIDO_MAX_GATE_BITS */
     int32_t shift;     /* 0..31 */
 } oido_gating;
 #define OIDO_MAX_GATE_BITS 11
+#define OIDO_MAX_GATE_GAIN 4095
 
 /* output[row] = sat16(sat16(sum over taps of input[row + tap] * weight[tap] >> shift) + bias).
  * It may read one more row of inputs. */
@@ -73,8 +76,28 @@ typedef struct {
 } oido_depthwise;
 
 typedef struct {
-    int64_t sum, squares;
+    int64_t squares;
+    int32_t sum;
 } oido_moments;
+
+/* A table of position scores has an entry for each distance within `reach`, a multiple of 16.
+ * Before and after those come OIDO_FAR_ENTRIES more, each for a whole group of 16 keys. */
+#define OIDO_FAR_ENTRIES 32
+
+/* Whether the group whose first key is `start` frames after the query has an entry for each key. */
+static inline bool oido_position_is_near(int32_t start, int32_t reach) {
+    return start >= -reach && start <= reach - OIDO_LANES;
+}
+
+/* That group's first, or only, entry. */
+static inline int32_t oido_position_entry(int32_t start, int32_t reach) {
+    if (oido_position_is_near(start, reach))
+        return OIDO_FAR_ENTRIES + reach + start;
+    if (start < 0)
+        return oido_max(OIDO_FAR_ENTRIES + ((start + reach) >> 4), 0);
+    return OIDO_FAR_ENTRIES + 2 * reach +
+           oido_min(((start - reach) >> 4) + 1, OIDO_FAR_ENTRIES - 1);
+}
 
 typedef struct {
     void (*product)(const oido_product *product);
@@ -89,13 +112,13 @@ typedef struct {
     /* The largest value; the largest magnitude, at most 32767. */
     int32_t (*highest)(const int16_t *values, int32_t length);
     int32_t (*peak)(const int16_t *values, int32_t length);
-    /* At most OIDO_MOMENTS_LIMIT values. `moments` need not be aligned to 16. */
+    /* At most OIDO_MOMENTS_LIMIT values. `moments` is aligned to 8. */
     void (*moments)(const int16_t *values, int32_t length, oido_moments *moments);
 
     /* output = sat16((sat16(sat16(value - mean) * mantissa >> shift) * gain >> 15) + offset), where
      * `affine` is (length / 8, 2, 8): gains above -32768, then offsets. May work in place. */
     void (*normalize)(int16_t *outputs, const int16_t *values, const int16_t *affine,
-                      int32_t length, int32_t mean, oido_multiplier multiplier);
+                      int32_t length, int32_t mean, const oido_multiplier *multiplier);
 
     /* value = sat16((value * keep + addend * add) >> 14), where `keep` and `add` are 0..32767. */
     void (*blend)(int16_t *values, const int16_t *addends, int32_t length, int32_t keep,
@@ -106,8 +129,8 @@ typedef struct {
 
     /* output = ((value * mantissa >> shift) + 128) >> 8, where the scaled value must be within
      * +-32639. Returns the outputs' sum of squares. */
-    int32_t (*narrow)(int8_t *outputs, const int16_t *values, int32_t length,
-                      oido_multiplier multiplier);
+    int32_t (*narrow)(int8_t *outputs, const int16_t *values, int32_t length, int32_t mantissa,
+                      int32_t shift);
 
     /* value = 32767 * exp((value - highest) / OIDO_SCORE_UNIT), nearly; exactly 0 from 10 below.
      * Returns the sum. */
@@ -118,11 +141,16 @@ typedef struct {
     int32_t (*narrow_weights)(int8_t *outputs, const int16_t *values, int32_t length,
                               int32_t mantissa);
 
-    /* output[i] = source[clamp(start + i, 0, count - 1)], for start < count. The source's 8 values
-     * before and 8 after must repeat its first and its last. */
-    void (*spread)(int16_t *outputs, int32_t length, const int16_t *source, int32_t start,
-                   int32_t count);
+    /* Gives each group of 16 keys its position scores, where the first key is `start` <= 0 frames
+     * from the query: see oido_position_entry. */
+    void (*spread)(int16_t *outputs, int32_t length, const int16_t *table, int32_t start,
+                   int32_t reach);
 } oido_kernels;
+
+#define OIDO_EACH_KERNEL(DO)                                                                       \
+    DO(product)                                                                                    \
+    DO(gate) DO(depthwise) DO(convolve_patches) DO(highest) DO(peak) DO(moments) DO(normalize)     \
+        DO(blend) DO(rectify) DO(narrow) DO(exponentiate) DO(narrow_weights) DO(spread)
 
 extern const oido_kernels oido_portable_kernels;
 

@@ -34,7 +34,7 @@ static inline oido_row_scale quantize_row(const oido_kernels *kernels, int8_t *t
     oido_factor peak = oido_factor_of((uint32_t)kernels->peak(from, width));
     oido_factor gain = oido_factor_times(full_scale, oido_factor_inverse(peak));
     for (;;) {
-        int32_t squares = kernels->narrow(to, from, width, oido_multiplier_of(gain));
+        int32_t squares = kernels->narrow(to, from, width, gain.mantissa, oido_min(gain.shift, 31));
         if (squares <= most_squares)
             return (oido_row_scale){oido_factor_shifted(oido_factor_inverse(gain), 8), squares};
         /* Aim a little low, so that rounding seldom needs a third try. */
@@ -69,7 +69,7 @@ static void norm_row(const oido_runtime *runtime, const oido_tensor *norm, int16
     const int32_t count = runtime->shape.features;
     oido_moments moments;
     runtime->kernels->moments(from, norm->columns, &moments);
-    int32_t sum = (int32_t)moments.sum;
+    const int32_t sum = moments.sum;
     int32_t mean = (sum + (sum < 0 ? -count : count) / 2) / count;
     uint64_t squares = (uint64_t)(moments.squares + (int64_t)mean * (count * mean - 2 * sum));
 
@@ -79,8 +79,9 @@ static void norm_row(const oido_runtime *runtime, const oido_tensor *norm, int16
 
     oido_factor inverse_length =
         oido_factor_inverse(oido_factor_root(oido_factor_of_wide(squares)));
+    const oido_multiplier multiplier = oido_multiplier_of(oido_factor_shifted(inverse_length, 15));
     runtime->kernels->normalize(to, from, oido_contents(&runtime->weights, norm), norm->columns,
-                                mean, oido_multiplier_of(oido_factor_shifted(inverse_length, 15)));
+                                mean, &multiplier);
 }
 
 void oido_norm(oido_runtime *runtime, const oido_tensor *norm, oido_quantized *to,

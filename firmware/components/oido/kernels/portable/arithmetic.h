@@ -45,23 +45,24 @@ static inline void product(const oido_product *p) {
     }
 }
 
-/* One step of Horner's rule, where x has `bits` fraction bits and counts a quarter. The curves'
- * coefficients keep every step within an int16. */
-static inline int16_t horner(int16_t so_far, int16_t x, int32_t bits, int16_t coefficient) {
-    return (int16_t)(multiply(x, so_far, bits + 2) + coefficient);
+/* One step of Horner's rule. The curves' coefficients keep every step within an int16. */
+static inline int16_t horner(int16_t so_far, int16_t x, int32_t shift, int16_t coefficient) {
+    return (int16_t)(multiply(x, so_far, shift) + coefficient);
 }
 
-static inline int16_t fourth_power(int16_t value) {
-    int16_t square = multiply(value, value, 15);
-    return multiply(square, square, 15);
+static inline int16_t fourth_power(int16_t value, int32_t shift) {
+    int16_t square = multiply(value, value, shift);
+    return multiply(square, square, shift);
 }
 
 static inline uint16_t sigmoid(int16_t gate, int32_t bits) {
-    int16_t x = (int16_t)oido_max(oido_min(gate, -gate), -(OIDO_SIGMOID_REACH << bits));
-    int16_t root = horner(OIDO_SIGMOID_4, x, bits, OIDO_SIGMOID_3);
-    root = horner(root, x, bits, OIDO_SIGMOID_2);
-    root = horner(root, x, bits, OIDO_SIGMOID_1);
-    int16_t lower = fourth_power(horner(root, x, bits, INT16_MAX));
+    const int32_t shift = OIDO_SIGMOID_SHIFT;
+    int32_t negative = oido_max(oido_min(gate, -gate), -(OIDO_SIGMOID_REACH << bits));
+    int16_t x = (int16_t)(negative * (1 << (OIDO_MAX_GATE_BITS - bits)));
+    int16_t root = horner(OIDO_SIGMOID_4, x, shift, OIDO_SIGMOID_3);
+    root = horner(root, x, shift, OIDO_SIGMOID_2);
+    root = horner(root, x, shift, OIDO_SIGMOID_1);
+    int16_t lower = fourth_power(horner(root, x, shift, OIDO_SIGMOID_0), shift);
     return (uint16_t)(gate > 0 ? ~lower : lower);
 }
 
@@ -72,7 +73,8 @@ static void gate(const oido_gating *gating) {
         const int16_t *gates = g.gates + row * g.width, *values = g.values + row * g.width;
         int16_t *outputs = g.outputs + row * g.width;
         for (int32_t i = 0; i < g.width; i++) {
-            int16_t share = (int16_t)(sigmoid(gates[i], g.gate_bits) * g.gains[i] >> 15);
+            int16_t share =
+                (int16_t)(sigmoid(gates[i], g.gate_bits) * g.gains[i] >> OIDO_SIGMOID_SHIFT);
             outputs[i] = sat16((values[i] * share + half) >> g.shift);
         }
     }
@@ -131,11 +133,12 @@ static void moments(const int16_t *values, int32_t length, oido_moments *result)
         sum += values[i];
         squares += values[i] * values[i];
     }
-    *result = (oido_moments){sum, squares};
+    *result = (oido_moments){squares, sum};
 }
 
 static void normalize(int16_t *outputs, const int16_t *values, const int16_t *affine,
-                      int32_t length, int32_t mean, oido_multiplier by) {
+                      int32_t length, int32_t mean, const oido_multiplier *multiplier) {
+    const oido_multiplier by = *multiplier;
     for (int32_t start = 0; start < length; start += 8, affine += 16) {
         int16_t units[8];
         for (int32_t lane = 0; lane < 8; lane++)
@@ -158,10 +161,11 @@ static void rectify(int16_t *values, int32_t length, int32_t offset) {
         values[i] = (int16_t)oido_clamp(values[i] + offset, 0, INT16_MAX);
 }
 
-static int32_t narrow(int8_t *outputs, const int16_t *values, int32_t length, oido_multiplier by) {
+static int32_t narrow(int8_t *outputs, const int16_t *values, int32_t length, int32_t mantissa,
+                      int32_t shift) {
     int32_t squares = 0;
     for (int32_t i = 0; i < length; i++) {
-        int8_t output = (int8_t)((multiply(values[i], by.mantissa, by.shift) + 128) >> 8);
+        int8_t output = (int8_t)((multiply(values[i], (int16_t)mantissa, shift) + 128) >> 8);
         outputs[i] = output;
         squares += output * output;
     }
@@ -172,9 +176,9 @@ static int32_t exponentiate(int16_t *values, int32_t length, int32_t high) {
     int32_t sum = 0;
     for (int32_t i = 0; i < length; i++) {
         int16_t x = (int16_t)oido_max(values[i] - high, -(OIDO_EXP_REACH << OIDO_EXP_BITS));
-        int16_t root = horner(OIDO_EXP_3, x, OIDO_EXP_BITS, OIDO_EXP_2);
-        root = horner(root, x, OIDO_EXP_BITS, OIDO_EXP_1);
-        values[i] = fourth_power(horner(root, x, OIDO_EXP_BITS, INT16_MAX));
+        int16_t root = horner(OIDO_EXP_3, x, OIDO_EXP_BITS + 2, OIDO_EXP_2);
+        root = horner(root, x, OIDO_EXP_BITS + 2, OIDO_EXP_1);
+        values[i] = fourth_power(horner(root, x, OIDO_EXP_BITS + 2, OIDO_EXP_0), 15);
         sum += values[i];
     }
     return sum;
@@ -194,15 +198,17 @@ static int32_t narrow_weights(int8_t *outputs, const int16_t *values, int32_t le
     return sum;
 }
 
-static void spread(int16_t *outputs, int32_t length, const int16_t *source, int32_t start,
-                   int32_t count) {
-    int32_t i = 0;
-    for (; i < oido_min(length, -start); i++)
-        outputs[i] = source[0];
-    for (; i < oido_min(length, count - start); i++)
-        outputs[i] = source[start + i];
-    for (; i < length; i++)
-        outputs[i] = source[count - 1];
+static void spread(int16_t *outputs, int32_t length, const int16_t *table, int32_t start,
+                   int32_t reach) {
+    for (int32_t key = 0; key < length; key += OIDO_LANES) {
+        const int16_t *entry = table + oido_position_entry(start + key, reach), first = *entry;
+        if (oido_position_is_near(start + key, reach))
+            for (int32_t lane = 0; lane < OIDO_LANES; lane++)
+                outputs[key + lane] = entry[lane];
+        else
+            for (int32_t lane = 0; lane < OIDO_LANES; lane++)
+                outputs[key + lane] = first;
+    }
 }
 
 /* A kernel set of these functions, with any product. */
