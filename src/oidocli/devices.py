@@ -12,6 +12,7 @@ from oidocli.engine import Engine, Samples, inspect_image
 from oidocli.errors import OidoError
 from oidocli.pipeline.folder import Build
 from oidocli.transcript import Transcript
+from oidocli.words.settings import WordSettings
 
 if TYPE_CHECKING:
     from oidocli.board.client import Board
@@ -41,13 +42,21 @@ class FloatDevice:
 
 
 @contextmanager
-def open_device(profile: str | None, board: bool, port: str | None) -> Iterator[Device]:
-    """What `--profile`, `--board` and `--port` ask for."""
+def open_device(
+    profile: str | None, board: bool, port: str | None, words: WordSettings | None = None
+) -> Iterator[Device]:
+    """What `--profile`, `--board` and `--port` ask for. `words` replace the build's own lists."""
+    words = None if words == WordSettings() else words
     if board or port:
         with open_board(profile, port) as attached:
+            if words:  # the build knows the model's letters
+                build = Build.find(profile or attached.image.profile)
+                attached.require(inspect_image(build.read_image()))
+                attached.use_words(_compile(build, words))
             yield Device(attached.image.profile, attached.device, 1, attached.transcribe)
     else:
-        yield _host(Build.find(profile))
+        build = Build.find(profile)
+        yield _host(build, build.read_words() + (_compile(build, words) if words else b""))
 
 
 @contextmanager
@@ -89,13 +98,24 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _host(build: Build) -> Device:
+def _compile(build: Build, words: WordSettings) -> bytes:
+    from oidocli.image.reader import read_pieces
+    from oidocli.words.lists import compile_words
+    from oidocli.words.spelling import Speller
+
+    words.check_used()
+    speller = Speller(read_pieces(build.read_image()), build.manifest.language)
+    return compile_words(words.over(WordSettings(**build.manifest.word_settings)), speller)
+
+
+def _host(build: Build, words: bytes) -> Device:
     image = build.read_image()
     own = threading.local()
 
     def transcribe(audio: Samples | Iterable[Samples]) -> Transcript:
         if not hasattr(own, "engine"):
             own.engine = Engine(image)
+            own.engine.use_words(words)
         engine: Engine = own.engine
         return engine.transcribe(audio)
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from oidocli.console import kibibytes
 from oidocli.errors import OidoError
 from oidocli.native.engine import ffi, lib
-from oidocli.transcript import Transcript
+from oidocli.transcript import Command, Transcript
 
 Samples = NDArray[np.int16]
 
@@ -82,6 +82,14 @@ class Engine:
         lib.oido_describe(self._engine, info)
         return ImageInfo.from_c(info)
 
+    def use_words(self, lists: bytes) -> None:
+        """Takes what `compile_words` gives, in place of any earlier lists."""
+        memory = ffi.from_buffer(aligned_image(lists))
+        lib.oido_use_words(self._engine, ffi.NULL, 0)
+        self._words = memory
+        if lib.oido_use_words(self._engine, memory, len(lists)) != lib.OIDO_OK:
+            raise OidoError("The build's lists of words are damaged.", "Run `oido build` again.")
+
     def transcribe(self, audio: Samples | Iterable[Samples]) -> Transcript:
         """Takes 16 kHz mono audio, whole or in blocks."""
         blocks = [audio] if isinstance(audio, np.ndarray) else audio
@@ -135,7 +143,10 @@ class _ScoreRecorder:
 
 def _transcript(result: Any) -> Transcript:
     words = (result.words[index] for index in range(result.word_count))
-    return Transcript.from_c(ffi.string(result.text), words, result.digest)
+    command = None
+    if heard := result.command:
+        command = Command.from_c(ffi.string(heard.text) if heard.text else b"", heard.score)
+    return Transcript.from_c(ffi.string(result.text), words, result.digest, command)
 
 
 def aligned(size: int) -> NDArray[np.uint8]:

@@ -25,18 +25,32 @@ class Word:
 
 
 @dataclass(frozen=True)
+class Command:
+    text: str | None  # its line in the list, or None for no match
+    score: float  # 0 to 1, of the nearest command even if that is no match
+
+    @classmethod
+    def from_c(cls, text: bytes, score: int) -> Self:
+        return cls(text.decode(errors="replace") or None, score / 1000)
+
+
+@dataclass(frozen=True)
 class Transcript:
     text: str
     words: tuple[Word, ...]
     digest: str  # 16 hex digits that hash every score: equal digests mean bit-equal results
+    command: Command | None = None  # only where there is a list of commands
 
     @classmethod
-    def from_c(cls, text: bytes, words: Iterable[Any], digest: int) -> Self:
+    def from_c(
+        cls, text: bytes, words: Iterable[Any], digest: int, command: Command | None = None
+    ) -> Self:
         """Reads the parts of one `oido_result`."""
         return cls(
             text.decode(errors="replace"),
             tuple(Word.from_c(text, word) for word in words),
             f"{digest:016x}",
+            command,
         )
 
     @classmethod
@@ -47,4 +61,5 @@ class Transcript:
             " ".join(part.text for part in parts if part.text),
             tuple(word for part in parts for word in part.words),
             parts[-1].digest,
+            parts[-1].command,
         )

@@ -48,6 +48,19 @@ def transcribe_files(
         pool.shutdown(cancel_futures=True)
 
 
+def _record(transcript: Transcript) -> dict[str, object]:
+    record = asdict(transcript)
+    if command := record.pop("command"):
+        record |= {"command": command["text"], "command_score": command["score"]}
+    return record
+
+
+def _line(transcript: Transcript) -> str:
+    if command := transcript.command:
+        return f"{transcript.text} => {command.text or '(no match)'} [{command.score:.2f}]".strip()
+    return transcript.text
+
+
 def print_transcripts(device: Device, files: Sequence[str], *, as_json: bool) -> bool:
     """Returns whether every file could be read."""
     if not as_json:
@@ -60,8 +73,8 @@ def print_transcripts(device: Device, files: Sequence[str], *, as_json: bool) ->
                 all_read = False
             elif as_json:
                 source = {"profile": device.profile, "device": device.name}
-                console.result_json({"file": file} | asdict(outcome) | source)
+                console.result_json({"file": file} | _record(outcome) | source)
             else:
-                console.result(f"{file}: {outcome.text}" if len(files) > 1 else outcome.text)
+                console.result(f"{file}: {_line(outcome)}" if len(files) > 1 else _line(outcome))
             advance(1)
     return all_read

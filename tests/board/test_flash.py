@@ -159,7 +159,7 @@ def test_when_the_user_is_asked(full_build, quick_chip, held, asks):
     questions = []
     flash(full_build, "quick", confirm=lambda question: not questions.append(question))
     assert len(questions) == asks
-    assert quick_chip.written == [0, TABLE_OFFSET, APP_OFFSET, MODEL_OFFSET]
+    assert quick_chip.written[:-1] == [0, TABLE_OFFSET, APP_OFFSET, MODEL_OFFSET]  # then the words
 
 
 @pytest.mark.parametrize("held", [{}, OUR_TABLE, OUR_TABLE | THEIR_APP], ids=len)
@@ -173,7 +173,7 @@ def test_no_firmware_in_the_build_or_on_the_board_is_refused(build, quick_chip, 
 def test_a_board_keeps_its_firmware_when_the_build_has_none(build, quick_chip):
     quick_chip.put(OURS)
     flash(build, "quick")
-    assert quick_chip.written == [MODEL_OFFSET]
+    assert quick_chip.written[:-1] == [MODEL_OFFSET]
 
 
 def test_model_only_follows_the_boards_own_table(full_build, quick_chip, image):

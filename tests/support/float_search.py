@@ -18,14 +18,10 @@ class FloatLanguage:
 
     def _after(self, prefix):
         """The state, and the log probability of each next piece."""
-        model = self.model
-        state = self.after(prefix[:-1])[0] if prefix else np.zeros(model.hidden, np.float32)
-        given = model.input.weight @ model.embedding[prefix[-1] if prefix else -1]
-        given = (given + model.input.bias).reshape(3, -1)
-        held = (model.recurrent.weight @ state + model.recurrent.bias).reshape(3, -1)
-        reset, update = 0.5 + 0.5 * np.tanh((given[:2] + held[:2]) / 2)
-        state = update * state + (1 - update) * np.tanh(given[2] + reset * held[2])
-        return state, log_softmax(model.output.weight @ state + model.output.bias)
+        start = np.zeros((1, self.model.hidden), np.float32)
+        state = self.after(prefix[:-1])[0] if prefix else start
+        state, logits = self.model.step(state, np.array(prefix[-1:] or [self.model.classes - 1]))
+        return state, log_softmax(logits[0])
 
     def sentence(self, pieces):
         return sum(self.after(tuple(pieces[:n]))[1][piece] for n, piece in enumerate(pieces))

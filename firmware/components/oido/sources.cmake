@@ -1,18 +1,24 @@
 # The one list of the engine's files and flags: for the firmware, the simulator and the host.
 set(OIDO_SOURCES
     src/attention.c
+    src/beam.c
+    src/commands.c
     src/convolution.c
     src/crc32.c
     src/encoder.c
     src/engine.c
     src/spectrogram.c
     src/feed_forward.c
+    src/hot_words.c
     src/image.c
+    src/language.c
     src/layers.c
     src/log_mel.c
     src/memory.c
+    src/phrases.c
     src/search.c
     src/subsampling.c
+    src/transcript.c
     src/weights.c
     kernels/portable/kernels.c)
 set(OIDO_ESP32S3_SOURCES

@@ -15,6 +15,8 @@
 #define PROTOCOL_DATA_BYTES 1024
 #define PROTOCOL_MESSAGE_BYTES (PROTOCOL_DATA_BYTES + 32)
 #define PROTOCOL_MODEL_PARTITION "oido_model"
+/* A build's words.bin follows the image in that partition, in flash sectors of its own. */
+#define PROTOCOL_WORDS_ALIGNMENT 4096
 
 /* Replies have the top bit set, so that neither side answers an echo. */
 typedef enum {
@@ -63,7 +65,10 @@ typedef enum { JOB_TRANSCRIBE = 1, JOB_SELF_TEST = 2 } job_kind;
 typedef struct {
     message_header header;
     uint32_t job; /* chosen at random by the host; never 0 */
-    uint32_t kind;
+    uint16_t kind;
+    /* The job's first so many samples are not audio but lists for oido_use_words, which replace
+     * those of their kind in flash for this job. */
+    uint16_t word_samples;
 } message_start;
 
 #define FEED_ENDS_CLIP 1
@@ -88,7 +93,7 @@ typedef struct {
 
 /* A job's output is a stream of records. A host skips the kinds that it does not know. */
 typedef enum {
-    RECORD_RESULT = 1, /* record_result, then its record_words, then its text */
+    RECORD_RESULT = 1, /* record_result, then its record_words, its text, and its command */
     RECORD_END = 2,    /* record_end: the job is done */
 } record_kind;
 
@@ -102,7 +107,10 @@ typedef struct {
     uint64_t digest;
     uint32_t word_count;
     uint32_t text_bytes;
+    uint32_t command_bytes; /* 0 for no match */
+    int32_t command_score;  /* NO_COMMANDS unless the result has an oido_command */
 } record_result;
+#define NO_COMMANDS (-1)
 
 /* As oido_word. */
 typedef struct {

@@ -55,6 +55,7 @@ static void start_job(app_state *app, const message_start *start) {
         return;
     app->job = start->job;
     app->kind = (job_kind)start->kind;
+    app->word_samples = start->word_samples;
     app->jobs_asked = app->jobs_asked + 1;
 }
 
@@ -91,6 +92,7 @@ static size_t answer(app_state *app, const uint8_t *message, uint32_t bytes) {
         return write_info(app, request.header);
     case MESSAGE_START:
         if (bytes != sizeof request.start ||
+            request.start.word_samples > OIDO_WORDS_BYTES / sizeof(int16_t) ||
             (request.start.kind != JOB_TRANSCRIBE && request.start.kind != JOB_SELF_TEST))
             break;
         start_job(app, &request.start);

@@ -21,7 +21,14 @@ typedef struct {
     _Atomic uint32_t output_written, output_read;
 } job_streams;
 
-typedef enum { JOB_DONE, JOB_TESTING, JOB_LISTENING, JOB_FINISHING, JOB_ENDING } job_phase;
+typedef enum {
+    JOB_DONE,
+    JOB_TESTING,
+    JOB_TAKING_WORDS,
+    JOB_LISTENING,
+    JOB_FINISHING,
+    JOB_ENDING
+} job_phase;
 
 /* The record on its way into the output ring. It is copied in pieces, so it may be of any length.
  */
@@ -34,6 +41,7 @@ typedef struct {
 typedef struct {
     oido_engine *engine;
     job_phase phase;
+    uint32_t word_samples, word_samples_taken;
     oido_result result;
     record_end end;
     record_cursor cursor;
@@ -54,10 +62,12 @@ struct app_state {
      * the worker has emptied them and made `jobs_begun` equal. */
     uint32_t job;
     _Atomic job_kind kind;
+    _Atomic uint32_t word_samples;
     _Atomic uint32_t jobs_asked, jobs_begun;
     job_streams streams;
 
     uint8_t reply[PROTOCOL_MESSAGE_BYTES]; /* the server's own */
+    int16_t *sent_words;                   /* the worker's own: OIDO_WORDS_BYTES in PSRAM */
     worker_state worker;                   /* the worker's own */
 };
 

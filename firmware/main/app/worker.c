@@ -1,6 +1,7 @@
 /* Loads the model and runs the jobs. Every call on the engine is made here, from one task. */
 #include <string.h>
 
+#include "phrases_format.h"
 #include "state.h"
 
 size_t app_state_bytes(void) {
@@ -45,6 +46,19 @@ static void on_stage(void *user, oido_stage stage) {
         app->port.feed_watchdog();
 }
 
+/* Anything but a list after the image means that none was flashed. */
+static oido_status use_flashed_words(const app_state *app) {
+    const size_t sector = PROTOCOL_WORDS_ALIGNMENT, bytes = app->port.model_bytes;
+    const size_t offset = (app->image.image_bytes + sector - 1) / sector * sector;
+    oido_use_words(app->worker.engine, NULL, 0);
+    if (offset + sizeof(oido_phrases) > bytes)
+        return OIDO_OK;
+    const oido_phrases *lists = (const void *)((const uint8_t *)app->port.model + offset);
+    if (lists->magic != OIDO_PHRASES_MAGIC)
+        return OIDO_OK;
+    return oido_use_words(app->worker.engine, lists, bytes - offset);
+}
+
 static board_state load_model(app_state *app) {
     const app_port *port = &app->port;
     if (port->start_failed)
@@ -52,26 +66,36 @@ static board_state load_model(app_state *app) {
     if (!port->model)
         return BOARD_NO_PARTITION;
 
+    oido_arena external = {NULL, 0};
+    app->sent_words = port->external.base;
+    if (port->external.bytes > OIDO_WORDS_BYTES)
+        external = (oido_arena){(uint8_t *)port->external.base + OIDO_WORDS_BYTES,
+                                port->external.bytes - OIDO_WORDS_BYTES};
     const oido_config config = {.internal = port->internal,
-                                .external = port->external,
+                                .external = external,
                                 .user = app,
                                 .preload = port->preload,
                                 .on_stage = on_stage};
     app->status = oido_open(port->model, port->model_bytes, &config, &app->worker.engine);
-    if (app->status == OIDO_OK)
+    if (app->status == OIDO_OK) {
         oido_describe(app->worker.engine, &app->image);
-    if (app->status == OIDO_INTERNAL_RAM_SHORT || app->status == OIDO_EXTERNAL_RAM_SHORT)
+        app->status = use_flashed_words(app);
+    }
+    if (app->status == OIDO_INTERNAL_RAM_SHORT || app->status == OIDO_EXTERNAL_RAM_SHORT) {
         oido_inspect(port->model, port->model_bytes, &app->image);
+        app->image.external_bytes += OIDO_WORDS_BYTES;
+    }
     return app->status == OIDO_OK ? BOARD_READY : BOARD_REFUSED;
 }
 
 static void begin_job(app_state *app) {
     const uint32_t asked = app->jobs_asked; /* before `kind`: a later START is seen next time */
     job_streams *streams = &app->streams;
-    oido_reset(app->worker.engine);
+    use_flashed_words(app);
     app->worker = (worker_state){
         .engine = app->worker.engine,
-        .phase = app->kind == JOB_SELF_TEST ? JOB_TESTING : JOB_LISTENING,
+        .phase = app->kind == JOB_SELF_TEST ? JOB_TESTING : JOB_TAKING_WORDS,
+        .word_samples = app->word_samples,
         .stage = OIDO_STAGE_IDLE,
     };
     streams->audio_written = 0;
@@ -95,6 +119,20 @@ static bool take_result(worker_state *worker) {
     worker->cursor.what = SENDING_RESULT;
     if (worker->result.last)
         worker->phase = JOB_ENDING;
+    return true;
+}
+
+static bool take_words(worker_state *worker, job_streams *streams, int16_t *words) {
+    const bool ended = streams->audio_ended; /* before the count, which is then final */
+    const uint32_t before = worker->word_samples_taken;
+    const uint32_t taken = smaller(streams->audio_written, worker->word_samples);
+    for (uint32_t i = before; i < taken; i++)
+        words[i] = streams->audio[i % AUDIO_RING_SAMPLES];
+    streams->audio_read = worker->word_samples_taken = taken;
+    if (taken < worker->word_samples && !ended)
+        return taken > before;
+    worker->end.status = oido_use_words(worker->engine, words, taken * sizeof *words);
+    worker->phase = worker->end.status == OIDO_OK ? JOB_LISTENING : JOB_ENDING;
     return true;
 }
 
@@ -124,7 +162,7 @@ static void end_job(worker_state *worker) {
     worker->phase = JOB_DONE;
 }
 
-static bool advance_job(worker_state *worker, job_streams *streams) {
+static bool advance_job(worker_state *worker, job_streams *streams, int16_t *sent_words) {
     /* A result points into the engine, which must rest until it is copied out. */
     if (worker->cursor.what != SENDING_NOTHING)
         return send_record(worker, streams);
@@ -132,6 +170,8 @@ static bool advance_job(worker_state *worker, job_streams *streams) {
     case JOB_TESTING:
         run_self_test(worker);
         return true;
+    case JOB_TAKING_WORDS:
+        return take_words(worker, streams, sent_words);
     case JOB_LISTENING:
         return take_result(worker) || take_audio(worker, streams);
     case JOB_FINISHING:
@@ -151,7 +191,7 @@ bool app_work(app_state *app) {
     else if (app->jobs_begun != app->jobs_asked)
         begin_job(app);
     else
-        worked = advance_job(&app->worker, &app->streams);
+        worked = advance_job(&app->worker, &app->streams, app->sent_words);
 
     if (app->worker.stage != OIDO_STAGE_IDLE)
         on_stage(app, OIDO_STAGE_IDLE); /* waiting for audio is no stage's time */

@@ -85,7 +85,7 @@ def simulate(build: Build, clips: Clips) -> ChipSpeed:
 
     results = []
     with console.progress("Simulating", sum(len(samples) for _, samples in clips)) as advance:
-        chip = SimulatedChip(build.read_image())
+        chip = SimulatedChip(build.read_image(), words=build.read_words())
         for file, samples in clips:
             run = chip.run(samples)
             results.append(

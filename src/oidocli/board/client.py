@@ -15,7 +15,7 @@ from oidocli.board.virtual import VirtualBoard
 from oidocli.engine import ImageInfo, Samples
 from oidocli.errors import OidoError
 from oidocli.native.application import ffi, lib
-from oidocli.transcript import Transcript
+from oidocli.transcript import Command, Transcript
 
 START_SECONDS = 30.0  # to check a model and copy it into PSRAM
 
@@ -40,6 +40,7 @@ class Measurement:
 class Board:
     def __init__(self, link: Link) -> None:
         self._link = link
+        self._words = b""
         self.port = link.name
         info = self._wait_until_ready()
         self.image = ImageInfo.from_c(info.image)
@@ -64,6 +65,10 @@ class Board:
                 f"Run `oido flash {self.port} --profile {image.profile}`.",
             )
 
+    def use_words(self, lists: bytes) -> None:
+        """Sends these with each clip. They replace the flashed lists of their kinds meanwhile."""
+        self._words = lists
+
     def transcribe(self, audio: Samples | Iterable[Samples]) -> Transcript:
         """Takes 16 kHz mono audio, whole or in blocks."""
         return self.measure(audio).transcript
@@ -79,7 +84,9 @@ class Board:
         job = Job(self._link, self._wait_until_ready().receive_bytes, blocks)
         results = []
         try:
-            for record_kind, record in job.run(kind):
+            for record_kind, record in job.run(
+                kind, self._words if kind == lib.JOB_TRANSCRIBE else b""
+            ):
                 if record_kind == lib.RECORD_RESULT:
                     results.append(_read_result(record))
         except JobLostError:
@@ -89,6 +96,11 @@ class Board:
         if end.image_id != self.image.image_id:
             raise OidoError(
                 f"The model on the {self.device} has changed.", "Run the command again."
+            )
+        if end.status == lib.OIDO_WORDS_INVALID:
+            raise OidoError(
+                f"The {self.device} cannot read these lists of words.",
+                f"Run `oido build` with ESP-IDF, then `oido flash {self.port}`.",
             )
         if end.status != lib.OIDO_OK:
             raise diagnosis.self_test_failed(self.port)
@@ -129,6 +141,10 @@ def connect(port: str | None = None, *, restarting: bool = False) -> Iterator[Bo
 
 def _read_result(record: bytes) -> Transcript:
     result = unpack("record_result", record)
-    first_word, text_start = ffi.sizeof("record_result"), len(record) - result.text_bytes
+    text_end = len(record) - result.command_bytes
+    first_word, text_start = ffi.sizeof("record_result"), text_end - result.text_bytes
     words = ffi.from_buffer("record_word[]", record[first_word:text_start])
-    return Transcript.from_c(record[text_start:], words, result.digest)
+    command = None
+    if result.command_score != lib.NO_COMMANDS:
+        command = Command.from_c(record[text_end:], result.command_score)
+    return Transcript.from_c(record[text_start:text_end], words, result.digest, command)

@@ -15,8 +15,9 @@ _BAD_IMAGES = {
     lib.OIDO_IMAGE_TRUNCATED: "has a model that is larger than its partition",
     lib.OIDO_IMAGE_CORRUPT: "has a damaged or half-written model",
     lib.OIDO_IMAGE_INVALID: "has a model that its firmware cannot run",
+    lib.OIDO_WORDS_INVALID: "has damaged or half-written lists of words",
 }
-_MENDED_BY_FLASHING = (lib.OIDO_IMAGE_MISSING, lib.OIDO_IMAGE_CORRUPT)
+_MENDED_BY_FLASHING = (lib.OIDO_IMAGE_MISSING, lib.OIDO_IMAGE_CORRUPT, lib.OIDO_WORDS_INVALID)
 
 
 def not_ready(port: str, info: Any) -> OidoError:

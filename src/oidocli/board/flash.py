@@ -17,6 +17,7 @@ from oidocli.engine import ImageInfo, inspect_image
 from oidocli.errors import OidoError
 from oidocli.image import partitions
 from oidocli.image.partitions import Partition
+from oidocli.native.application import lib
 from oidocli.transcript import Transcript
 
 FLASH_BAUD = 921_600
@@ -34,6 +35,27 @@ class FlashReport:
     image: ImageInfo
     written_bytes: int  # 0 when the board had it all already
     self_test: Transcript | None  # None where the board could not be asked
+
+
+@dataclass(frozen=True)
+class _Model:
+    """What the model partition gets. The words are a part of their own, so they change alone."""
+
+    image: bytes
+    words: bytes
+
+    @property
+    def _words_offset(self) -> int:
+        return len(self.image) + -len(self.image) % int(lib.PROTOCOL_WORDS_ALIGNMENT)
+
+    def __len__(self) -> int:
+        return self._words_offset + len(self.words) if self.words else len(self.image)
+
+    def parts(self, partition: Partition) -> dict[int, bytes]:
+        # Erased bytes end the lists, and so retire any that the board had.
+        words = (self.words + b"\xff" * 4)[: max(partition.size - self._words_offset, 0)]
+        rest = {partition.offset + self._words_offset: words} if words else {}
+        return {partition.offset: self.image} | rest
 
 
 @dataclass(frozen=True)
@@ -66,8 +88,11 @@ def flash(
     """Writes the build in a folder. `confirm` is asked before other firmware is replaced."""
     if not (build / "model.bin").is_file():
         raise OidoError(f"{build} has no model.bin.", "Run `oido build`.")
-    model = (build / "model.bin").read_bytes()
-    image = inspect_image(model)
+    words = build / "words.bin"
+    model = _Model(
+        (build / "model.bin").read_bytes(), words.read_bytes() if words.is_file() else b""
+    )
+    image = inspect_image(model.image)
     port = ports.port_to_flash(port)
 
     if port == ports.VIRTUAL:
@@ -83,7 +108,7 @@ def flash(
     return FlashReport(port, image, written, _self_test(port, image) if can_ask else None)
 
 
-def _flash_virtual(model: bytes, model_only: bool) -> int:
+def _flash_virtual(model: _Model, model_only: bool) -> int:
     """Its application is built into this package, so it needs no firmware."""
     file = virtual.flash_file()
     with FileLock(file.with_suffix(".lock")):
@@ -103,7 +128,7 @@ def _flash_virtual(model: bytes, model_only: bool) -> int:
 
 def _flash_chip(
     flasher: Flasher,
-    model: bytes,
+    model: _Model,
     image: ImageInfo,
     program: dict[int, bytes],
     model_only: bool,
@@ -181,12 +206,12 @@ def _ask_before_replacing(port: str, contents: _Contents, confirm: Confirm) -> N
             raise OidoError(f"{held}, so nothing was written.", "To replace it, add `--yes`.")
 
 
-def _table_and_model(model: bytes) -> dict[int, bytes]:
+def _table_and_model(model: _Model) -> dict[int, bytes]:
     table = partitions.layout(len(model))
-    return {partitions.TABLE_OFFSET: partitions.to_binary(table), partitions.MODEL_OFFSET: model}
+    return {partitions.TABLE_OFFSET: partitions.to_binary(table)} | model.parts(table[-1])
 
 
-def _model_part(port: str, table: list[Partition], model: bytes) -> dict[int, bytes]:
+def _model_part(port: str, table: list[Partition], model: _Model) -> dict[int, bytes]:
     partition = partitions.find_model(table)
     if partition is None:
         raise OidoError(
@@ -199,7 +224,7 @@ def _model_part(port: str, table: list[Partition], model: bytes) -> dict[int, by
             f"partition has {partition.size:,}.",
             "Make the partition larger, or build a smaller model.",
         )
-    return {partition.offset: model}
+    return model.parts(partition)
 
 
 def _self_test(port: str, image: ImageInfo) -> Transcript | None:

@@ -40,9 +40,11 @@ class Job:
         self._output_taken = 0
         self._pulse = 0
 
-    def run(self, kind: int) -> Iterator[tuple[int, bytes]]:
+    def run(self, kind: int, words: bytes = b"") -> Iterator[tuple[int, bytes]]:
         """Yields each record's kind and bytes, down to RECORD_END."""
         start = ffi.new("message_start *", {"job": self._id, "kind": kind})
+        start.word_samples = len(words) // SAMPLE_BYTES
+        self._audio += words
         self._link.ask(lib.MESSAGE_START, start)
         stalled = 0.0
         while stalled < STALL_SECONDS:

@@ -44,3 +44,16 @@ Port = Annotated[
     Option("--port", metavar="PORT", help="The board's port, a pyserial URL, or `virtual`."),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
+Hotwords = Annotated[
+    Path | None, Option(metavar="FILE", help="Names and jargon to favour, one a line.")
+]
+Commands = Annotated[
+    Path | None, Option(metavar="FILE", help="Commands, one a line: report which one was said.")
+]
+CommandThreshold = Annotated[
+    float | None,
+    Option(min=0, max=1, metavar="SCORE", help="The least score of a match. By default, 0.5."),
+]
+LeadingPhrase = Annotated[
+    str | None, Option(metavar="TEXT", help="Words that must come before every command.")
+]

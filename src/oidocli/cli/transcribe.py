@@ -2,7 +2,17 @@ from typing import Annotated
 
 from typer import Argument, Exit
 
-from oidocli.cli.options import Board, Json, Port, Profile
+from oidocli.cli.options import (
+    Board,
+    Commands,
+    CommandThreshold,
+    Hotwords,
+    Json,
+    LeadingPhrase,
+    Port,
+    Profile,
+)
+from oidocli.words.settings import WordSettings
 
 
 def transcribe(
@@ -13,6 +23,10 @@ def transcribe(
     profile: Profile = None,
     board: Board = False,
     port: Port = None,
+    hotwords: Hotwords = None,
+    commands: Commands = None,
+    command_threshold: CommandThreshold = None,
+    leading_phrase: LeadingPhrase = None,
     as_json: Json = False,
 ) -> None:
     """Turn audio files into text, on this computer or a board.
@@ -22,6 +36,7 @@ def transcribe(
     from oidocli.devices import open_device
     from oidocli.transcription import print_transcripts
 
-    with open_device(profile, board, port) as device:
+    words = WordSettings(hotwords, None, commands, command_threshold, leading_phrase)
+    with open_device(profile, board, port, words) as device:
         if not print_transcripts(device, files, as_json=as_json):
             raise Exit(1)

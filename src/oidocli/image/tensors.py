@@ -76,6 +76,11 @@ def vector(values: ArrayLike, scale: float = 1.0, detail: int = 0) -> Tensor:
     return Tensor(lib.OIDO_VECTOR, len(rows), rows.shape[1], rows.tobytes(), scale, detail)
 
 
+def table(values: Integers) -> Tensor:
+    rows = pad(values).astype(np.int8)
+    return Tensor(lib.OIDO_TABLE, len(rows), rows.shape[1], rows.tobytes())
+
+
 def _in_eights(kind: int, values: ArrayLike, scale: float, detail: int = 0) -> Tensor:
     """Stores (rows, columns) as (columns / 8, rows, 8): all that 8 lanes need, in turn."""
     rows = pad(int16(values))

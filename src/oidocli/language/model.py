@@ -5,9 +5,11 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oidocli.errors import OidoError
 from oidocli.model.conformer import Floats, Linear
@@ -40,6 +42,15 @@ class LanguageModel:
     @property
     def hidden(self) -> int:
         return int(self.output.weight.shape[1])
+
+    def step(self, state: Floats, pieces: NDArray[np.integer[Any]]) -> tuple[Floats, Floats]:
+        """From states (rows, hidden) and a piece a row: the new states, and the next logits."""
+        given = self.embedding[pieces] @ self.input.weight.T + self.input.bias
+        held = state @ self.recurrent.weight.T + self.recurrent.bias
+        new = np.s_[:, 2 * self.hidden :]
+        reset, update, _ = np.split(0.5 + 0.5 * np.tanh((given + held) / 2), 3, axis=1)
+        state = update * state + (1 - update) * np.tanh(given[new] + reset * held[new])
+        return state, state @ self.output.weight.T + self.output.bias
 
     def save(self, path: Path) -> None:
         """Writes a NumPy archive. Matrices keep 8 bits and a scale a row, as on the chip."""

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,6 +18,7 @@ PARTITIONS = "partitions.csv"
 MANIFEST = "manifest.json"
 NOTICE = "NOTICE"
 FIRMWARE = "firmware"
+WORDS = "words.bin"  # only where there are hot words or commands
 
 _MARK = "oido_build"  # the manifest's key that says the folder is ours; its value is the layout's
 _LAYOUT = 1
@@ -49,6 +50,9 @@ class Manifest:
     model_bytes: int
     model_sha256: str
     image_id: int
+    language: str | None = None
+    language_model: Origin | None = None
+    word_settings: dict[str, Any] = field(default_factory=dict)  # those that are not files
 
     def write(self, folder: Path) -> None:
         text = json.dumps({_MARK: _LAYOUT} | asdict(self), indent=2)
@@ -64,6 +68,8 @@ class Manifest:
             )
         try:
             if fields.pop(_MARK) == _LAYOUT:
+                if fields.get("language_model"):
+                    fields["language_model"] = Origin(**fields["language_model"])
                 return cls(checkpoint=Origin(**fields.pop("checkpoint")), **fields)
         except (KeyError, TypeError):
             pass
@@ -107,6 +113,10 @@ class Build:
     @property
     def has_firmware(self) -> bool:
         return (self.folder / FIRMWARE).is_dir()
+
+    def read_words(self) -> bytes:
+        path = self.folder / WORDS
+        return path.read_bytes() if path.is_file() else b""
 
     def read_image(self) -> bytes:
         """The model image, once it is known to be intact and the one that the manifest names."""
@@ -174,7 +184,7 @@ def replacing(folder: Path) -> Iterator[Path]:
         if old.exists() and not folder.exists():
             old.rename(folder)
         for entry in list(old.iterdir()) if old.exists() else []:
-            if entry.name not in (MODEL, PARTITIONS, MANIFEST, NOTICE, FIRMWARE):
+            if entry.name not in (MODEL, PARTITIONS, MANIFEST, NOTICE, FIRMWARE, WORDS):
                 entry.rename(folder / entry.name)
         shutil.rmtree(work)
 

@@ -24,6 +24,13 @@ def write_notice(folder: Path, manifest: Manifest) -> None:
             "Licence": "Apache-2.0, as part of oido",
         },
     }
+    if language := manifest.language_model:
+        parts[f"{MODEL}: language model"] = {
+            "Made from": language.file,
+            "SHA-256": language.sha256,
+            "Trained on": language.credit,
+            "Licence": language.licence or "not stated; the terms of its training text apply",
+        }
     if (folder / FIRMWARE).is_dir():
         parts[f"{FIRMWARE}/"] = {
             "Made from": "oido's engine and application, and Espressif's ESP-IDF",

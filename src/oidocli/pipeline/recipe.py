@@ -1,6 +1,6 @@
 """What the user asked to build."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -12,6 +12,7 @@ from oidocli.pipeline.cache import file_hash
 from oidocli.pipeline.folder import Origin
 from oidocli.profile.loading import Profile, load_profile
 from oidocli.profile.names import DEFAULT, is_file, name_of
+from oidocli.words.settings import WordSettings
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Recipe:
     reference: str = DEFAULT  # --profile
     model: Path | None = None
     calibrate: Path | None = None
+    words: WordSettings = WordSettings()  # noqa: RUF009 (frozen)
 
     @classmethod
     def latest(cls, reference: str | None = None) -> Self:
@@ -27,13 +29,14 @@ class Recipe:
         if saved is None:
             return cls(reference or DEFAULT)
         model, calibrate = (saved[name] and Path(saved[name]) for name in ("model", "calibrate"))
+        words = WordSettings.from_json(saved.get("words", {}))
         given_file = reference if reference and is_file(reference) else None
-        return cls(given_file or saved["reference"], model, calibrate)
+        return cls(given_file or saved["reference"], model, calibrate, words)
 
     def remember(self) -> None:
-        saved = {
-            name: value and str(Path(value).absolute()) for name, value in asdict(self).items()
-        }
+        paths = {"reference": self.reference, "model": self.model, "calibrate": self.calibrate}
+        saved: dict[str, object] = {k: v and str(Path(v).absolute()) for k, v in paths.items()}
+        saved["words"] = self.words.to_json()
         if not is_file(self.reference):
             saved["reference"] = self.reference
         history.remember("recipes", self.profile.name, saved)

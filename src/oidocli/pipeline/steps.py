@@ -13,11 +13,13 @@ from oidocli.board.firmware import EspIdfMissingError, build_firmware
 from oidocli.native.engine import lib
 from oidocli.paths import PACKAGE
 from oidocli.pipeline import cache
+from oidocli.pipeline.additions import Additions
 from oidocli.pipeline.folder import (
     FIRMWARE,
     MANIFEST,
     MODEL,
     PARTITIONS,
+    WORDS,
     Build,
     Manifest,
     check_replaceable,
@@ -44,7 +46,7 @@ _ENGINE_CONSTANTS = {
     name: getattr(lib, name) for name in dir(lib) if isinstance(getattr(lib, name), int)
 }
 _QUANTIZE_LIBRARIES = ["av", "numpy", "onnxruntime"]
-_PACK_CODE = ["engine.py", "native/engine.*", "pipeline/*.py"]
+_PACK_CODE = ["engine.py", "native/engine.*", "pipeline/*.py", "language/*.py", "words/*.py"]
 
 _INTEGER_MODEL = "integer-model"
 
@@ -81,6 +83,8 @@ def add_firmware(existing: Build) -> Build:
 def _copy_model(source: Path, draft: Path) -> None:
     for name in (MODEL, PARTITIONS, MANIFEST):
         shutil.copyfile(source / name, draft / name)
+    if (source / WORDS).is_file():
+        shutil.copyfile(source / WORDS, draft / WORDS)
     write_notice(draft, Manifest.read(draft))
 
 
@@ -94,6 +98,7 @@ class _ModelSteps:
     def __init__(self, recipe: Recipe) -> None:
         self._recipe = recipe
         self._settings = recipe.profile.quantize.model_dump()
+        self._additions = Additions(recipe)
         self._own_clips: list[Samples] = []
         self._calibration = "bundled"
         if recipe.calibrate:
@@ -118,6 +123,7 @@ class _ModelSteps:
     def packed(self) -> AbstractContextManager[Path]:
         key = cache.key(
             self._quantize_key,
+            self._additions.key(),
             self._recipe.profile.name,
             self._recipe.profile.fingerprint,
             repr(self._recipe.origin),
@@ -147,16 +153,26 @@ class _ModelSteps:
             quantize(self._model, clips, Settings(**self._settings)).save(output / _INTEGER_MODEL)
 
     def _pack(self, output: Path) -> None:
+        from threadpoolctl import threadpool_limits
+
         from oidocli.engine import Engine
         from oidocli.image import pack, partitions
         from oidocli.quantize import IntegerModel
         from oidocli.quantize.drift import check_drift
+        from oidocli.quantize.language import add_language_model
         from oidocli.speech import check_clip, known_answer_clip
 
         name, origin = self._recipe.profile.name, self._recipe.origin
+        # Before the slow step: these are where a user's own files can be at fault.
+        language = self._additions.language_model(self._model.pieces)
+        if words := self._additions.words(self._model.pieces):
+            (output / WORDS).write_bytes(words)
         with self.quantized() as quantized:
             integers = IntegerModel.load(quantized / _INTEGER_MODEL)
         with console.progress("Packing and checking"):
+            if language:
+                with threadpool_limits(1, "blas"):
+                    integers = add_language_model(integers, *language)
             licence = ", ".join(filter(None, [origin.licence or "not stated", origin.credit]))
             image = pack(integers, profile=name, licence=licence, known_answer=known_answer_clip())
             table = partitions.layout(len(image))
@@ -176,4 +192,7 @@ class _ModelSteps:
             model_bytes=len(image),
             model_sha256=hashlib.sha256(image).hexdigest(),
             image_id=image_id,
+            language=self._recipe.profile.model.language,
+            language_model=self._additions.language_origin,
+            word_settings=self._additions.word_settings,
         ).write(output)

@@ -1,14 +1,17 @@
 """Follows `extends` to a whole profile."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 from oidocli.errors import OidoError
+from oidocli.language import BUNDLED
 from oidocli.paths import bundled
 from oidocli.profile.document import Document
 from oidocli.profile.names import bundled_names, is_file, name_of
-from oidocli.profile.schema import ModelSource, Quantization
+from oidocli.profile.schema import LanguageModelChoice, ModelSource, Quantization
+from oidocli.words.settings import WordSettings
 
 MAX_CHAIN = 8
 MAX_NAME_BYTES = 31  # OIDO_NAME_BYTES, less the terminator
@@ -20,6 +23,8 @@ class Profile:
     description: str
     model: ModelSource  # without a repository, `file` is an absolute path
     quantize: Quantization
+    language_model: LanguageModelChoice | None  # `file` is an absolute path
+    words: WordSettings
 
     @property
     def fingerprint(self) -> str:
@@ -45,7 +50,12 @@ def load_profile(reference: str) -> Profile:
         if document.content.quantize:
             settings.update(document.content.quantize.model_dump(exclude_unset=True))
     return Profile(
-        name, chain[0].content.description or "", _model(chain), Quantization(**settings)
+        name,
+        chain[0].content.description or "",
+        _model(chain),
+        Quantization(**settings),
+        _language_model(chain),
+        _words(chain),
     )
 
 
@@ -76,6 +86,33 @@ def _locate(reference: str, folder: Path, where: str) -> Path:
     return bundled("profiles") / f"{reference}.yaml"
 
 
+def _beside(document: Document, file: str) -> Path:
+    return (document.path.parent / Path(file).expanduser()).absolute()
+
+
+def _language_model(chain: list[Document]) -> LanguageModelChoice | None:
+    settings: dict[str, Any] | None = None
+    for document in reversed(chain):
+        if choice := document.content.language_model:
+            given = choice.model_dump(exclude_unset=True)
+            if "file" in given:
+                given["file"] = str(BUNDLED.get(choice.file) or _beside(document, choice.file))
+            settings = (settings or {"file": str(BUNDLED["english"])}) | given
+        elif "language_model" in document.content.model_fields_set:
+            settings = None
+    return None if settings is None else LanguageModelChoice(**settings)
+
+
+def _words(chain: list[Document]) -> WordSettings:
+    settings: dict[str, Any] = {}
+    for document in reversed(chain):
+        names = {field.name for field in fields(WordSettings)}
+        for name, value in document.content.model_dump(include=names, exclude_unset=True).items():
+            is_path = value and name in ("hotwords", "commands")
+            settings[name] = _beside(document, value) if is_path else value
+    return WordSettings(**settings)
+
+
 def _model(chain: list[Document]) -> ModelSource:
     """Taken whole from one file: another checkpoint must not inherit this one's licence."""
     for document in chain:
@@ -83,8 +120,7 @@ def _model(chain: list[Document]) -> ModelSource:
         if source and source.repository:
             return source
         if source:
-            path = document.path.parent / Path(source.file).expanduser()
-            return source.model_copy(update={"file": str(path.absolute())})
+            return source.model_copy(update={"file": str(_beside(document, source.file))})
     raise OidoError(
         f"{chain[0].path} names no model.", "Add the line `extends: int8`, or a `model:` section."
     )

@@ -14,8 +14,21 @@ class ModelSource(Section):
         pattern=r"^[\w.-]+/[\w.-]+$",
         description="a Hugging Face repository, as owner/name",
     )
+    language: str | None = Field(
+        None, pattern=r"^[a-z]{2,3}$", description="a language's code, such as en or es"
+    )
     credit: str | None = Field(None, max_length=100, description="text of at most 100 characters")
     licence: str | None = Field(None, max_length=100, description="text of at most 100 characters")
+
+
+class LanguageModelChoice(Section):
+    """All but `file` are the fields of oidocli.quantize.language.Fusion."""
+
+    file: str = Field("english", min_length=1, description="`english`, or the path of a .npz file")
+    beam: int = Field(8, ge=2, le=16, description="a whole number from 2 to 16")
+    weight: float = Field(0.5, ge=0, le=2, description="a number from 0 to 2")
+    prior: float = Field(0.2, ge=0, le=2, description="a number from 0 to 2")
+    bonus: float = Field(0.0, ge=-10, le=10, description="a number from -10 to 10")
 
 
 class Quantization(Section):
@@ -38,3 +51,11 @@ class ProfileFile(Section):
     extends: str | None = Field(None, description="a profile's name, or the path of a .yaml file")
     model: ModelSource | None = Field(None, description="a section with at least `file`")
     quantize: Quantization | None = Field(None, description="a section of `key: value` lines")
+    language_model: LanguageModelChoice | None = Field(
+        None, description="a section of `key: value` lines, or null for none"
+    )
+    hotwords: str | None = Field(None, min_length=1, description="the path of a text file")
+    hotword_strength: float | None = Field(None, ge=0, le=4, description="a number from 0 to 4")
+    commands: str | None = Field(None, min_length=1, description="the path of a text file")
+    command_threshold: float | None = Field(None, ge=0, le=1, description="a number from 0 to 1")
+    leading_phrase: str | None = Field(None, description="text, such as `computer`")

@@ -83,6 +83,7 @@ def _shape(model: Conformer, settings: Settings) -> dict[str, int]:
         "classes": len(model.pieces) + 1,
         "reach": padded_length(settings.position_reach),
         "window_frames": settings.window_seconds * FRAMES_A_SECOND,
+        "beam": 1,
     }
     limits = [
         ("mel bands", shape["mels"], 4, lib.OIDO_MAX_MELS),

@@ -13,7 +13,7 @@ from oidocli.paths import bundled
 from oidocli.simulator.machine import Machine, SimulationError
 from oidocli.simulator.timing import CACHES, CLOCK_HZ, Counts
 from oidocli.simulator.toolchain import TARGET, build
-from oidocli.transcript import Transcript
+from oidocli.transcript import Command, Transcript
 
 BLOCK_SAMPLES = 320  # audio arrives 20 ms at a time
 _STAGES = {
@@ -71,7 +71,11 @@ class SimulatedChip:
     """
 
     def __init__(
-        self, image: bytes, internal_bytes: int = INTERNAL_BYTES, elf: Path | None = None
+        self,
+        image: bytes,
+        internal_bytes: int = INTERNAL_BYTES,
+        elf: Path | None = None,
+        words: bytes = b"",
     ) -> None:
         self.machine = machine = Machine(elf or engine_program())
         line = CACHES["data_cache"]["line_bytes"]
@@ -85,6 +89,9 @@ class SimulatedChip:
         if status != lib.OIDO_OK:
             Engine(image, internal_bytes)  # the host's engine says what is wrong
             raise SimulationError(f"status {status} for an image that the host opens", "oido_open")
+        if words and machine.call("runner_use_words", machine.put(words, "flash"), len(words)):
+            Engine(image).use_words(words)
+            raise SimulationError("a fault in lists that the host takes", "oido_use_words")
         self._opening_stack_bytes = machine.stack_bytes_used
         self._opened = machine.save_ram()
 
@@ -138,13 +145,15 @@ class SimulatedChip:
     def _poll(self) -> list[Transcript]:
         machine, stretches = self.machine, []
         while machine.call("runner_poll"):
-            result = machine.read(machine.address("runner_result"), 6, np.uint32).tolist()
-            text, text_bytes, words, word_count, digest_low, digest_high = result
+            result = machine.read(machine.address("runner_result"), 10, np.uint32).tolist()
+            text, text_bytes, words, word_count, digest_low, digest_high = result[:6]
+            has_command, line, line_bytes, score = result[6:]
             stretches.append(
                 Transcript.from_c(
                     self._bytes(text, text_bytes),
                     self._structs("oido_word", words, word_count),
                     digest_high << 32 | digest_low,
+                    Command.from_c(self._bytes(line, line_bytes), score) if has_command else None,
                 )
             )
         return stretches

@@ -93,7 +93,9 @@ class SoftmaxLoss(Function):
         d_weight, d_bias = torch.zeros_like(weight), torch.zeros_like(bias)
         weight = weight.to(states.dtype)
         loss = bias.new_zeros(())
-        slices = (whole.split(SoftmaxLoss.SLICE) for whole in (states, d_states, targets[:, None]))
+        slices = (
+            torch.split(whole, SoftmaxLoss.SLICE) for whole in (states, d_states, targets[:, None])
+        )
         for state, d_state, target in zip(*slices, strict=True):
             chances = (state @ weight.T).float().add_(bias).softmax(1)
             right = chances.gather(1, target)

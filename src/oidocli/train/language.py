@@ -65,7 +65,7 @@ class LanguageRecipe(Recipe):
             optimizer.step()
             optimizer.zero_grad()
         for schedule in self.trainer.lr_scheduler_configs:
-            schedule.scheduler.step()
+            schedule.scheduler.step()  # type: ignore[call-arg]
 
     def validation_loss(self) -> float:
         batches = self._validation
@@ -89,14 +89,14 @@ class LanguageRecipe(Recipe):
     def _loss(self, batches: Batches, index: int, state: Tensor) -> Tensor:
         inputs, starts, targets = (torch.from_numpy(a).to(self.device) for a in batches[index])
         cell = self.cell
-        gate_bias, new_bias = cell.bias_hh.split(2 * cell.hidden_size)
+        gate_bias, new_bias = torch.split(cell.bias_hh, 2 * cell.hidden_size)
         # A batch has more tokens than there are classes: multiply each class once.
         bias = cell.bias_ih + torch.cat([gate_bias, torch.zeros_like(new_bias)])
         table = nn.functional.linear(self.embedding.weight, cell.weight_ih, bias)
-        states = Recurrence.apply(
+        states = Recurrence.apply(  # type: ignore[no-untyped-call]
             table, cell.weight_hh, new_bias, inputs, starts, state, self.product_dtype
         )
-        loss: Tensor = SoftmaxLoss.apply(
+        loss: Tensor = SoftmaxLoss.apply(  # type: ignore[no-untyped-call]
             states.flatten(0, 1), self.output.weight, self.output.bias, targets.flatten()
         )
         return loss

@@ -107,7 +107,11 @@ class Batches:
         inputs, starts, targets = (
             array[:, index * self._steps : (index + 1) * self._steps].T for array in self._arrays
         )
-        return inputs.astype(np.int64, "C"), starts.copy(), targets.astype(np.int64, "C")
+        return (
+            inputs.astype(np.int64, "C"),
+            starts.astype(np.bool_, "C"),
+            targets.astype(np.int64, "C"),
+        )
 
     def _shuffle(self, random: np.random.Generator) -> tuple[Tokens, Marks, Tokens]:
         corpus = self._corpus
@@ -120,8 +124,8 @@ class Batches:
         lengths = np.diff(firsts, append=len(corpus))[order]
         source = np.repeat(firsts[order] - (np.cumsum(lengths) - lengths), lengths)
         source += np.arange(len(corpus))
-        source = source[: self.per_pass * self._steps * self.rows].reshape(self.rows, -1)
-        targets, starts = corpus.tokens[source], cuts[source]
+        grid = source[: self.per_pass * self._steps * self.rows].reshape(self.rows, -1)
+        targets, starts = corpus.tokens[grid], cuts[grid]
         starts[:, 0] = True
         inputs = np.where(starts, np.int16(self._start_token), np.roll(targets, 1, axis=1))
         return inputs, starts, targets

@@ -122,7 +122,7 @@ static void behave(void) {
     for (uint32_t i = 0; i < count; i++)
         clip[i] = (int16_t)below(0x10000);
 
-    const message_start start = {{MESSAGE_START, PROTOCOL_VERSION, 0}, job, JOB_TRANSCRIBE};
+    const message_start start = {{MESSAGE_START, PROTOCOL_VERSION, 0}, job, JOB_TRANSCRIBE, 0};
     do
         send(&start, sizeof start);
     while (progress.job != job);
@@ -159,7 +159,9 @@ int main(int argc, char **argv) {
     const int rounds = atoi(argv[2]);
 
     static _Alignas(16) uint8_t arena[32768];
-    const app_port port = {.model = arena, .internal = {arena, sizeof arena}};
+    static int16_t psram[OIDO_WORDS_BYTES / 2];
+    const app_port port = {
+        .model = arena, .internal = {arena, sizeof arena}, .external = {psram, sizeof psram}};
     app = app_create(malloc(app_state_bytes()), &port);
     link_to_host = calloc(1, sizeof *link_to_host);
     pthread_t worker;

@@ -79,3 +79,9 @@ oido_status oido_self_test(oido_engine *engine, oido_result *result) {
 const char *oido_status_text(oido_status status) {
     return status == OIDO_OK ? "ok" : "failed";
 }
+
+oido_status oido_use_words(oido_engine *engine, const void *lists, size_t bytes) {
+    oido_reset(engine);
+    const bool is_refused = bytes > 0 && ((const uint8_t *)lists)[bytes - 1] % 2 == 1;
+    return is_refused ? OIDO_WORDS_INVALID : OIDO_OK;
+}

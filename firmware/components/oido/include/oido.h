@@ -30,6 +30,8 @@ extern "C" {
 #define OIDO_NAME_BYTES 32
 /* An internal arena that gives full speed, and leaves room in 256 KiB for the stack and tables. */
 #define OIDO_INTERNAL_BYTES 253952
+/* The most that the lists of hot words and commands take together. */
+#define OIDO_WORDS_BYTES 130944
 /* A score is a logit times this. */
 #define OIDO_SCORE_UNIT 128
 
@@ -42,7 +44,8 @@ typedef enum {
     OIDO_IMAGE_INVALID,   /* intact, but its contents break the format's rules */
     OIDO_INTERNAL_RAM_SHORT,
     OIDO_EXTERNAL_RAM_SHORT,
-    OIDO_SELF_TEST_FAILED
+    OIDO_SELF_TEST_FAILED,
+    OIDO_WORDS_INVALID
 } oido_status;
 
 /* What the engine is busy with, for profiling. */
@@ -97,9 +100,18 @@ typedef struct {
     uint16_t confidence; /* thousandths */
 } oido_word;
 
+/* What a whole clip was, as a command. */
+typedef struct {
+    const char *text; /* the command's line in its list, or NULL for no match */
+    uint16_t score;   /* thousandths, of the nearest command even if that is no match */
+} oido_command;
+
 /* One stretch of a clip. Its pointers are good until the next call on the engine. */
 typedef struct {
     const char *text; /* UTF-8; may be empty */
+    const char
+        *partial; /* the words after `text` that may yet change; a later result settles them */
+    const oido_command *command; /* NULL, unless this is `last` and there is a list of commands */
     const oido_word *words;
     uint32_t word_count;
     uint64_t digest; /* of every score of the clip so far */
@@ -113,7 +125,8 @@ typedef struct oido_engine oido_engine;
 oido_status oido_open(const void *image, size_t bytes, const oido_config *config,
                       oido_engine **engine);
 
-/* Checks the image as oido_open does. In `info`, the arena sizes are the least that it can run in. */
+/* Checks the image as oido_open does. In `info`, the arena sizes are the least that it can run in.
+ */
 oido_status oido_inspect(const void *image, size_t bytes, oido_info *info);
 
 void oido_describe(const oido_engine *engine, oido_info *info);
@@ -127,6 +140,11 @@ void oido_finish(oido_engine *engine);
 
 /* Runs the model if a window is ready, which can take seconds. False if there was nothing to do. */
 bool oido_poll(oido_engine *engine, oido_result *result);
+
+/* Takes the hot words and commands in a build's words.bin, which is used in place (4-byte aligned;
+ * erased flash may follow it). Each list in it replaces the one of its kind, and NULL removes both.
+ * On a fault the lists stay as they were. Drops the clip in progress. */
+oido_status oido_use_words(oido_engine *engine, const void *lists, size_t bytes);
 
 /* Drops the clip in progress. */
 void oido_reset(oido_engine *engine);

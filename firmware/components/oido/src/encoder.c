@@ -3,7 +3,8 @@
 #define LEAST_SPAN 4
 
 static oido_needs head_needs(const oido_shape *shape) {
-    return (oido_needs){.frame_bytes =
+    return (oido_needs){.fixed_bytes = oido_search_working_bytes(shape),
+                        .frame_bytes =
                             shape->width + OIDO_SCALE_BYTES + 2 * oido_padded(shape->classes)};
 }
 
@@ -33,8 +34,10 @@ oido_mark oido_encoder_least_bytes(const oido_shape *shape) {
 
 static void score(oido_runtime *runtime, const oido_tensor *head, const oido_sums *residual,
                   oido_search *search) {
-    int32_t span =
-        oido_span(&runtime->memory, residual->rows, head_needs(&runtime->shape).frame_bytes);
+    const oido_needs needs = head_needs(&runtime->shape);
+    oido_memory less_search = runtime->memory;
+    less_search.internal.used += needs.fixed_bytes;
+    int32_t span = oido_span(&less_search, residual->rows, needs.frame_bytes);
     oido_quantized inputs = oido_take_quantized(runtime, span, residual->width);
     int16_t *scores = oido_take(&runtime->memory.internal, span * 2 * head->rows);
 

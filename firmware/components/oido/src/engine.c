@@ -60,7 +60,7 @@ oido_status oido_open(const void *image, size_t bytes, const oido_config *config
     engine->header =
         runtime->weights.copy_bytes ? (const oido_header *)runtime->weights.copy : header;
     oido_spectrogram_open(&engine->spectrogram, &runtime->shape, external);
-    oido_search_open(&engine->search, runtime, oido_image_back(header));
+    oido_search_open(&engine->search, runtime, engine->header);
     oido_reset(engine);
     *opened = engine;
     return OIDO_OK;
@@ -80,6 +80,12 @@ void oido_reset(oido_engine *engine) {
     engine->spectrogram.frames = 0;
     engine->frames_done = 0;
     engine->finished = false;
+}
+
+oido_status oido_use_words(oido_engine *engine, const void *lists, size_t bytes) {
+    const oido_status status = oido_search_use_words(&engine->search, lists, bytes);
+    oido_reset(engine);
+    return status;
 }
 
 static bool window_is_full(const oido_engine *engine) {
@@ -125,7 +131,7 @@ static bool window_overflows(oido_engine *engine) {
     return false;
 }
 
-static void transcribe(oido_engine *engine, int32_t features, oido_result *result) {
+static void transcribe(oido_engine *engine, int32_t features, bool last, oido_result *result) {
     oido_spectrogram *spectrogram = &engine->spectrogram;
     oido_enter(&engine->runtime, OIDO_STAGE_LOG_MEL);
     oido_search_start_window(&engine->search, engine->frames_done);
@@ -133,7 +139,7 @@ static void transcribe(oido_engine *engine, int32_t features, oido_result *resul
         oido_spectrogram_measure(spectrogram, features);
         oido_encode(&engine->runtime, engine->header, spectrogram, features, &engine->search);
     }
-    oido_search_result(&engine->search, result);
+    oido_search_result(&engine->search, last, result);
     oido_spectrogram_drop(spectrogram, features);
     engine->frames_done += (uint32_t)features / OIDO_SUBSAMPLING;
 }
@@ -144,8 +150,7 @@ bool oido_poll(oido_engine *engine, oido_result *result) {
         transcribe(engine,
                    overflows ? oido_spectrogram_pause(&engine->spectrogram)
                              : engine->spectrogram.frames,
-                   result);
-        result->last = !overflows;
+                   !overflows, result);
         if (result->last)
             oido_reset(engine);
     }
@@ -181,6 +186,8 @@ const char *oido_status_text(oido_status status) {
         return "there is too little internal RAM";
     case OIDO_EXTERNAL_RAM_SHORT:
         return "there is too little PSRAM";
+    case OIDO_WORDS_INVALID:
+        return "the lists of hot words and commands are damaged";
     case OIDO_SELF_TEST_FAILED:
         return "its known-answer clip gave another result than on the host";
     }

@@ -30,7 +30,11 @@ static bool shape_is_valid(const oido_shape *s) {
            padded_within(s->hidden, 1, OIDO_MAX_HIDDEN) && within(s->taps, 3, OIDO_MAX_TAPS) &&
            s->taps % 2 == 1 && within(s->blocks, 1, OIDO_MAX_BLOCKS) &&
            within(s->classes, 2, OIDO_MAX_CLASSES) && padded_within(s->reach, 1, OIDO_MAX_REACH) &&
-           within(s->window_frames, OIDO_MIN_FRAMES, OIDO_MAX_FRAMES);
+           within(s->window_frames, OIDO_MIN_FRAMES, OIDO_MAX_FRAMES) &&
+           within(s->beam, 1, OIDO_MAX_BEAM) &&
+           padded_within(s->language_hidden, 0, OIDO_MAX_LANGUAGE_WIDTH) &&
+           padded_within(s->language_embedding, s->language_hidden > 0, OIDO_MAX_LANGUAGE_WIDTH) &&
+           within(s->language_weight, 0, OIDO_MAX_LANGUAGE_WEIGHT);
 }
 
 static uint32_t bytes_needed(const oido_tensor *t) {
@@ -42,8 +46,9 @@ static uint32_t bytes_needed(const oido_tensor *t) {
         return sizeof(oido_spectrum) + rows * sizeof(oido_filter) + columns * sizeof(float);
     case OIDO_PIECES:
         return rows * sizeof(uint32_t) + columns;
+    case OIDO_TABLE:
     case OIDO_TEXT:
-        return columns;
+        return rows * columns;
     default:
         return rows * columns * sizeof(int16_t);
     }
@@ -101,6 +106,15 @@ static void expect_pieces(walk *w, int32_t count) {
     w->ok = w->ok && start == (uint32_t)tensor->columns;
 }
 
+static void expect_language(walk *w, const oido_shape *s) {
+    const int32_t pieces = s->classes - 1;
+    expect(w, OIDO_TABLE, pieces, s->language_embedding);
+    expect(w, OIDO_VECTOR, 1, oido_padded(pieces));
+    expect(w, OIDO_MATRIX, 3 * s->language_hidden, s->language_embedding);
+    expect(w, OIDO_MATRIX, 3 * s->language_hidden, s->language_hidden);
+    expect(w, OIDO_MATRIX, oido_padded(pieces), s->language_hidden);
+}
+
 static void expect_subsampling(walk *w, const oido_shape *s) {
     expect(w, OIDO_VECTOR, 1, s->width);
     expect(w, OIDO_DEPTHWISE, OIDO_PATCH_TERMS, s->channels);
@@ -155,6 +169,8 @@ static bool directory_is_valid(const oido_header *header) {
         return false;
     walk w = {header, 0, sizeof *header + header->tensor_count * sizeof(oido_tensor), true};
 
+    if (s->language_hidden)
+        expect_language(&w, s);
     expect_spectrum(&w, s->mels);
     expect_subsampling(&w, s);
     for (int32_t block = 0; block < s->blocks; block++) {

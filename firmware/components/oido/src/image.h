@@ -11,7 +11,8 @@ static inline const oido_tensor *oido_directory(const oido_header *header) {
 }
 
 static inline const oido_front *oido_image_front(const oido_header *header) {
-    return (const oido_front *)oido_directory(header);
+    const oido_language_tensors *language = (const oido_language_tensors *)oido_directory(header);
+    return (const oido_front *)(language + (header->shape.language_hidden > 0));
 }
 
 static inline const oido_back *oido_image_back(const oido_header *header) {

@@ -36,6 +36,14 @@
 #define OIDO_MAX_REACH 512
 #define OIDO_MIN_FRAMES 32
 #define OIDO_MAX_FRAMES 1024
+#define OIDO_MAX_BEAM 16
+#define OIDO_MAX_LANGUAGE_WIDTH 1024
+
+/* Fraction bits in the language model: of its state, its gates' inputs, and its weight. */
+#define OIDO_STATE_BITS 14
+#define OIDO_GRU_GATE_BITS 9
+#define OIDO_WEIGHT_BITS 10
+#define OIDO_MAX_LANGUAGE_WEIGHT 2048
 
 /* Sizes marked "padded" are rounded up to OIDO_LANES with zero weights. */
 typedef struct {
@@ -52,6 +60,9 @@ typedef struct {
     int32_t classes;       /* pieces and the blank */
     int32_t reach;         /* keys this near to a query have position scores of their own; padded */
     int32_t window_frames; /* the most encoder frames that run at once */
+    int32_t beam;          /* hypotheses in the search; 1 is greedy */
+    int32_t language_embedding, language_hidden; /* padded; 0 for no language model */
+    int32_t language_weight;
 } oido_shape;
 
 typedef struct {
@@ -76,6 +87,7 @@ typedef enum {
     OIDO_SPECTRUM,  /* oido_spectrum, then `rows` oido_filter, then `columns` float weights */
     OIDO_PIECES,    /* `rows` uint32 ends of pieces, then `columns` bytes of UTF-8 */
     OIDO_SAMPLES,   /* (columns) int16 */
+    OIDO_TABLE,     /* (rows, columns) int8, times `scale` */
     OIDO_TEXT       /* (columns) bytes of UTF-8 */
 } oido_tensor_kind;
 
@@ -104,10 +116,20 @@ typedef struct {
 } oido_filter;
 
 /* The directory is these structures back to back:
+ *     [oido_language_tensors],
  *     oido_front, [reduce], oido_second_convolution, a projection slice for each of mels / 4,
  *     for each block: feed-forward, oido_attention, oido_convolution, feed-forward, a norm,
  *     oido_back.
  * A feed-forward is an oido_module, then an oido_hidden_slice for each `width` of hidden values. */
+typedef struct {
+    /* These come first because the front of the image is what PSRAM holds, and none is read more.
+     */
+    oido_tensor embedding;
+    oido_tensor offsets;          /* vector: added to each piece's weighted log probability */
+    oido_tensor input, recurrent; /* matrices; rows are (reset, update, new) */
+    oido_tensor output;           /* matrix; padding pieces have the lowest bias */
+} oido_language_tensors;
+
 typedef struct {
     oido_tensor spectrum;
     oido_tensor projection_bias;

@@ -1,35 +1,50 @@
 #include "search.h"
 
-#define FRAME_MS (1000 * OIDO_SUBSAMPLING * OIDO_HOP_SAMPLES / OIDO_SAMPLE_RATE)
-
-/* A frame adds at most one piece, and a piece at most one word. */
-static int32_t text_capacity(const oido_shape *shape) {
-    return shape->window_frames * OIDO_MAX_PIECE_BYTES + 1;
-}
-
-static int32_t words_bytes(const oido_shape *shape) {
-    return shape->window_frames * (int32_t)sizeof(oido_word);
-}
-
 int32_t oido_search_bytes(const oido_shape *shape) {
-    return text_capacity(shape) + words_bytes(shape) + 2 * OIDO_BUFFER_SLACK;
+    return oido_transcript_bytes(shape) + oido_beam_bytes(shape) + oido_commands_bytes();
 }
 
-void oido_search_open(oido_search *search, oido_runtime *runtime, const oido_back *back) {
-    search->piece_ends = oido_contents(&runtime->weights, &back->pieces);
-    search->piece_text = (const char *)(search->piece_ends + back->pieces.rows);
-    search->text = oido_take(&runtime->memory.external, text_capacity(&runtime->shape));
-    search->words = oido_take(&runtime->memory.external, words_bytes(&runtime->shape));
+int32_t oido_search_working_bytes(const oido_shape *shape) {
+    return 2 * oido_padded(shape->classes) + OIDO_BUFFER_SLACK + oido_beam_working_bytes(shape);
+}
+
+void oido_search_open(oido_search *search, oido_runtime *runtime, const oido_header *header) {
+    const oido_tensor *pieces = &oido_image_back(header)->pieces;
+    search->pieces.ends = oido_contents(&runtime->weights, pieces);
+    search->pieces.text = (const char *)(search->pieces.ends + pieces->rows);
+    oido_transcript_open(&search->transcript, &runtime->shape, &runtime->memory.external);
+    oido_commands_open(&search->commands, &runtime->memory.external);
+    oido_beam_open(&search->beam, runtime, header);
+}
+
+oido_status oido_search_use_words(oido_search *search, const void *lists, size_t bytes) {
+    const oido_phrases *found[OIDO_PHRASE_KINDS] = {search->beam.hot_words, search->commands.list};
+    if (!lists)
+        found[OIDO_HOT_WORDS] = found[OIDO_COMMANDS] = NULL;
+    else if ((uintptr_t)lists % OIDO_PHRASES_ALIGNMENT != 0)
+        return OIDO_WORDS_INVALID;
+    for (const uint8_t *next = lists; next && bytes > 0 && *next != 0xFF;) {
+        const oido_phrases *list = (const oido_phrases *)next;
+        if (!oido_check_phrases(list, bytes))
+            return OIDO_WORDS_INVALID;
+        found[list->kind] = list;
+        next += list->bytes, bytes -= list->bytes;
+    }
+    const oido_phrases *hot_words = found[OIDO_HOT_WORDS];
+    search->beam.hot_words = hot_words && hot_words->count > 0 ? hot_words : NULL;
+    search->commands.list = found[OIDO_COMMANDS];
+    return OIDO_OK;
 }
 
 void oido_search_start_clip(oido_search *search) {
     search->digest[0] = 0x811C9DC5, search->digest[1] = 0;
+    oido_transcript_clear(&search->transcript);
+    oido_beam_start(&search->beam);
+    oido_commands_start(&search->commands);
 }
 
 void oido_search_start_window(oido_search *search, uint32_t frame) {
-    search->text_bytes = search->word_count = 0;
-    search->word_is_open = false;
-    search->previous = -1;
+    oido_transcript_forget_given(&search->transcript);
     search->frame = frame;
 }
 
@@ -45,54 +60,67 @@ static void add_to_digest(uint32_t digest[2], const int16_t *scores, int32_t pad
     digest[0] = low, digest[1] = high;
 }
 
-static void add_piece(oido_search *search, int32_t piece, uint16_t confidence) {
-    uint32_t start = piece == 0 ? 0 : search->piece_ends[piece - 1],
-             end = search->piece_ends[piece];
-    if (start < end && search->piece_text[start] == ' ')
-        search->word_is_open = false, start++;
-    if (start == end)
-        return;
-    if (!search->word_is_open) {
-        if (search->word_count > 0)
-            search->text[search->text_bytes++] = ' ';
-        search->words[search->word_count++] =
-            (oido_word){.start_ms = search->frame * FRAME_MS,
-                        .text_offset = (uint16_t)search->text_bytes,
-                        .confidence = confidence};
-        search->word_is_open = true;
+/* The likeliest pieces, down to `reach` below the best class. Of equals, the later comes first. */
+static void find_candidates(oido_frame *frame, int32_t most, int32_t reach) {
+    const int16_t *scores = frame->scores;
+    int16_t *found = frame->candidates;
+    int32_t count = 0, least = frame->highest - reach;
+    for (int32_t piece = 0; piece < frame->blank; piece++) {
+        if (scores[piece] < least)
+            continue;
+        int32_t place = count < most ? count++ : most - 1;
+        for (; place > 0 && scores[found[place - 1]] <= scores[piece]; place--)
+            found[place] = found[place - 1];
+        found[place] = (int16_t)piece;
+        if (count == most)
+            least = scores[found[most - 1]];
     }
-    oido_word *word = &search->words[search->word_count - 1];
-    memcpy(search->text + search->text_bytes, search->piece_text + start, end - start);
-    search->text_bytes += end - start;
-    word->text_bytes = (uint16_t)(search->text_bytes - word->text_offset);
-    word->confidence = (uint16_t)oido_min(word->confidence, confidence);
+    frame->count = count;
 }
 
-void oido_search_frame(oido_search *search, const oido_runtime *runtime, int16_t *scores) {
-    const int32_t classes = runtime->shape.classes, padded = oido_padded(classes),
-                  blank = classes - 1;
+void oido_search_frame(oido_search *search, oido_runtime *runtime, const int16_t *scores) {
+    const int32_t classes = runtime->shape.classes, padded = oido_padded(classes);
     if (runtime->config.on_scores)
         runtime->config.on_scores(runtime->config.user, scores, (size_t)classes);
     add_to_digest(search->digest, scores, padded);
 
-    const int32_t highest = runtime->kernels->highest(scores, padded);
-    int32_t best = blank;
-    while (best > 0 && scores[best] != highest)
-        best--;
-    if (best != blank && best != search->previous) {
-        int32_t sum = runtime->kernels->exponentiate(scores, padded, highest);
-        add_piece(search, best, (uint16_t)(1000 * scores[best] / sum));
+    const oido_mark mark = oido_mark_memory(&runtime->memory);
+    oido_frame frame = {.number = search->frame++,
+                        .scores = scores,
+                        .highest = runtime->kernels->highest(scores, padded),
+                        .blank = classes - 1};
+    if (search->commands.count > 0)
+        find_candidates(&frame, OIDO_MAX_CANDIDATES, OIDO_COMMAND_REACH);
+    oido_commands_advance(&search->commands, &search->pieces, &frame);
+
+    /* Commands look further down, and must not change the text. */
+    if (search->beam.hot_words)
+        find_candidates(&frame, OIDO_MAX_CANDIDATES, OIDO_HOT_REACH);
+    else if (search->beam.width > 1)
+        find_candidates(&frame, OIDO_PLAIN_CANDIDATES, OIDO_MARGIN);
+    else
+        find_candidates(&frame, 1, 0);
+    if (frame.count > 0) {
+        int16_t *chances = oido_take(&runtime->memory.internal, 2 * padded);
+        frame.chances = memcpy(chances, scores, 2 * (size_t)padded);
+        frame.chances_sum = runtime->kernels->exponentiate(chances, padded, frame.highest);
     }
-    search->frame++;
-    search->previous = best;
-    if (best != blank && search->word_is_open)
-        search->words[search->word_count - 1].end_ms = search->frame * FRAME_MS;
+    oido_beam_advance(&search->beam, runtime, &search->pieces, &frame);
+    oido_beam_settle(&search->beam, &search->pieces, &search->transcript);
+    oido_release(&runtime->memory, mark);
 }
 
-void oido_search_result(oido_search *search, oido_result *result) {
-    search->text[search->text_bytes] = '\0';
-    result->text = search->text;
-    result->words = search->words;
-    result->word_count = search->word_count;
+void oido_search_result(oido_search *search, bool last, oido_result *result) {
+    const oido_hypothesis *best = search->beam.hypotheses;
+    for (int32_t i = 0; last && i < best->token_count; i++)
+        oido_transcript_add(&search->transcript, &search->pieces, best->tokens[i]);
+    oido_transcript_give(&search->transcript, &search->pieces, best->tokens,
+                         last ? 0 : best->token_count, result);
     result->digest = (uint64_t)search->digest[1] << 32 | search->digest[0];
+    result->last = last;
+    result->command = NULL;
+    if (last && search->commands.list) {
+        search->command = oido_commands_verdict(&search->commands);
+        result->command = &search->command;
+    }
 }

@@ -1,33 +1,42 @@
-/* From scores to words: greedy CTC, word times and confidences, and the digest. */
+/* From scores to results: the digest, the text with its word times, and the command.
+ *
+ * Its state runs on from window to window, so how a clip's frames are divided changes no word.
+ */
 #ifndef OIDO_SEARCH_H
 #define OIDO_SEARCH_H
 
-#include "layers.h"
+#include "beam.h"
+#include "commands.h"
 
 typedef struct {
-    const uint32_t *piece_ends;
-    const char *piece_text;
-    char *text;
-    oido_word *words;
-    uint32_t text_bytes, word_count;
-    bool word_is_open; /* the next letters join the last word */
-    int32_t previous;  /* the last frame's class */
-    uint32_t frame;    /* from the start of the clip */
+    oido_pieces pieces;
+    oido_beam beam;
+    oido_transcript transcript;
+    oido_commands commands;
+    oido_command command;
+    uint32_t frame; /* from the start of the clip */
     uint32_t digest[2];
 } oido_search;
 
-/* Of external RAM. */
-int32_t oido_search_bytes(const oido_shape *shape);
-void oido_search_open(oido_search *search, oido_runtime *runtime, const oido_back *back);
+int32_t oido_search_bytes(const oido_shape *shape); /* of external RAM */
+int32_t
+oido_search_working_bytes(const oido_shape *shape); /* of internal RAM, in oido_search_frame */
+void oido_search_open(oido_search *search, oido_runtime *runtime, const oido_header *header);
+
+/* As oido_use_words. Start a clip after it. */
+oido_status oido_search_use_words(oido_search *search, const void *lists, size_t bytes);
 
 void oido_search_start_clip(oido_search *search);
 
-/* Starts the text of a window whose first frame is `frame`. */
+/* Opens a result, which takes at most `window_frames` frames, the first of them numbered `frame`.
+ */
 void oido_search_start_window(oido_search *search, uint32_t frame);
 
-/* Takes the next frame's scores, padded with the lowest value, and may overwrite them. */
-void oido_search_frame(oido_search *search, const oido_runtime *runtime, int16_t *scores);
+/* Takes the next frame's scores, padded with the lowest value. */
+void oido_search_frame(oido_search *search, oido_runtime *runtime, const int16_t *scores);
 
-void oido_search_result(oido_search *search, oido_result *result);
+/* Gives the words that can no longer change, and the rest as partial text. The last result of a
+ * clip gives all, and the command. */
+void oido_search_result(oido_search *search, bool last, oido_result *result);
 
 #endif

@@ -8,6 +8,7 @@
 oido_info runner_info;
 struct {
     uint32_t text, text_bytes, words, word_count, digest_low, digest_high;
+    uint32_t has_command, command, command_bytes, command_score;
 } runner_result;
 
 static oido_engine *engine;
@@ -33,6 +34,10 @@ oido_status runner_open(const void *image, size_t image_bytes, void *internal,
     return oido_open(image, image_bytes, &config, &engine);
 }
 
+oido_status runner_use_words(const void *lists, size_t bytes) {
+    return oido_use_words(engine, lists, bytes);
+}
+
 void runner_describe(void) {
     oido_describe(engine, &runner_info);
 }
@@ -45,13 +50,25 @@ void runner_finish(void) {
     oido_finish(engine);
 }
 
+static uint32_t length(const char *text) {
+    uint32_t bytes = 0;
+    while (text && text[bytes])
+        bytes++;
+    return bytes;
+}
+
 int runner_poll(void) {
     oido_result result;
     if (!oido_poll(engine, &result))
         return 0;
     runner_result.text = (uintptr_t)result.text;
-    for (runner_result.text_bytes = 0; result.text[runner_result.text_bytes];)
-        runner_result.text_bytes++;
+    runner_result.text_bytes = length(result.text);
+    runner_result.has_command = result.command != NULL;
+    if (result.command) {
+        runner_result.command = (uintptr_t)result.command->text;
+        runner_result.command_bytes = length(result.command->text);
+        runner_result.command_score = result.command->score;
+    }
     runner_result.words = (uintptr_t)result.words;
     runner_result.word_count = result.word_count;
     runner_result.digest_low = (uint32_t)result.digest;

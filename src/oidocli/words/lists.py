@@ -1,0 +1,127 @@
+"""Text files of phrases -> the lists of phrases_format.h."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from oidocli import console
+from oidocli.errors import OidoError
+from oidocli.native.engine import ffi, lib
+from oidocli.words.settings import DEFAULT_STRENGTH, DEFAULT_THRESHOLD, WordSettings
+from oidocli.words.spelling import Speller, UnspellableError
+
+# Each kind has half of the room, so that either list can be replaced whatever the other holds.
+LIST_BYTES: int = lib.OIDO_WORDS_BYTES // lib.OIDO_PHRASE_KINDS
+MOST_FILE_BYTES = 1 << 20
+
+_LIST_MARKER = re.compile(r"^(?:\d+[.)]|[*-])\s+")
+
+
+@dataclass(frozen=True)
+class _Line:
+    where: str
+    text: str
+
+
+def compile_words(settings: WordSettings, speller: Speller) -> bytes:
+    """The lists that `settings` names, back to back; empty if it names none."""
+    lists = b""
+    if path := settings.hotwords:
+        entries = [
+            (spelling, "")
+            for line in _read_lines(path)
+            for part in re.split(r"[,;\t](?!\d)", line.text)
+            for spelling in _spell(speller, _Line(line.where, part))
+        ]
+        strength = settings.hotword_strength
+        strength = DEFAULT_STRENGTH if strength is None else strength
+        lists += _encode(path, lib.OIDO_HOT_WORDS, entries, strength)
+    if path := settings.commands:
+        leads = _spell(speller, _Line("The leading phrase", settings.leading_phrase or "")) or [""]
+        entries = [
+            (_within_limit(lead + spelling, line), line.text)
+            for line in _read_lines(path)
+            for spelling in _spell(speller, line)
+            for lead in leads
+        ]
+        threshold = settings.command_threshold
+        threshold = DEFAULT_THRESHOLD if threshold is None else threshold
+        lists += _encode(path, lib.OIDO_COMMANDS, entries, threshold)
+    return lists
+
+
+def _read_lines(path: Path) -> Iterator[_Line]:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MOST_FILE_BYTES + 1)
+        if len(data) > MOST_FILE_BYTES:
+            raise _too_long(path)
+        text = data.decode("utf-8-sig")
+        if "\0" in text:
+            raise UnicodeError
+    except OSError as error:
+        raise OidoError(
+            f"Cannot read {path}: {error.strerror}.", "Give a text file with one phrase a line."
+        ) from error
+    except UnicodeError as error:
+        raise OidoError(f"{path} is not UTF-8 text.", "Save it as plain text in UTF-8.") from error
+    for number, line in enumerate(text.splitlines(), 1):
+        if (stripped := line.strip()) and not stripped.startswith("#"):
+            yield _Line(f"{path}, line {number}", stripped)
+
+
+def _spell(speller: Speller, line: _Line) -> list[str]:
+    _within_limit(line.text, line)
+    try:
+        spellings = speller.spellings(_LIST_MARKER.sub("", line.text))
+    except UnspellableError as error:
+        raise OidoError(
+            f"{line.where}: the model cannot spell `{console.printable(str(error))}`.",
+            "Write it in letters, as it is said.",
+        ) from error
+    return [_within_limit(spelling, line) for spelling in spellings]
+
+
+def _within_limit(text: str, line: _Line) -> str:
+    if len(text.encode(errors="replace")) > lib.OIDO_MAX_PHRASE_BYTES:
+        raise OidoError(
+            f"{line.where}: this phrase is over {lib.OIDO_MAX_PHRASE_BYTES} bytes long.",
+            "Put one phrase on each line.",
+        )
+    return text
+
+
+def _encode(path: Path, kind: int, entries: list[tuple[str, str]], setting: float) -> bytes:
+    """Takes (spelling, line) pairs. Of lines that sound the same, the first one counts."""
+    lines = {spelling.encode(): line.encode() for spelling, line in reversed(entries)}
+    start = ffi.sizeof("oido_phrases") + len(lines) * ffi.sizeof("oido_phrase")
+    text = bytearray(1)
+    offsets = {b"": start}
+    for string in [*lines, *lines.values()]:
+        if string not in offsets:
+            offsets[string] = start + len(text)
+            # A line that is already in the model's letters is its spelling, less the space.
+            offsets.setdefault(string.removeprefix(b" "), start + len(text) + 1)
+            text += string + b"\0"
+    text += bytes(-len(text) % lib.OIDO_PHRASES_ALIGNMENT)
+    if start + len(text) > LIST_BYTES:
+        raise _too_long(path)
+
+    phrases = [(offsets[spelling], offsets[lines[spelling]]) for spelling in sorted(lines)]
+    body = bytes(ffi.buffer(ffi.new("oido_phrase[]", phrases))) + text
+    header = ffi.new("oido_phrases *", {"magic": lib.OIDO_PHRASES_MAGIC, "kind": kind})
+    header.bytes, header.count = start + len(text), len(lines)
+    header.setting = round(1000 * setting)
+    covered = ffi.buffer(header)[ffi.offsetof("oido_phrases", "kind") :]
+    header.checksum = zlib.crc32(covered + body)
+    return bytes(ffi.buffer(header)) + body
+
+
+def _too_long(path: Path) -> OidoError:
+    return OidoError(
+        f"{path} is too long: a list has {round(LIST_BYTES / 1024)} KiB, which holds about 1,000 "
+        "commands or 4,000 hot words.",
+        "Shorten it.",
+    )

@@ -1,0 +1,199 @@
+"""How often commands are found, mistaken and falsely accepted, with the last build.
+
+python tools/measure_commands.py LIBRISPEECH SPLIT --noise DIR --rooms DIR [--synthetic DIR]
+
+Real commands are runs of two to five words, cut out of the split where a forced alignment of its
+transcripts puts them. Each list of 100 has 75 that are spoken. For 25 of those, which hold "on",
+"off" or a number, it also has a twin that differs in that one word.
+"""
+
+import argparse
+import itertools
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from oidocli.audio import SAMPLE_RATE, read_audio
+from oidocli.bench.librispeech import load_split
+from oidocli.engine import Engine
+from oidocli.image.reader import read_pieces
+from oidocli.pipeline.folder import Build
+from oidocli.words.lists import compile_words
+from oidocli.words.settings import WordSettings
+from oidocli.words.spelling import Speller
+
+FRAME = 640  # samples
+LISTS = 8
+LEAST_LETTERS = 8  # as in "lights on"
+NOISE_DECIBELS = 10
+THRESHOLDS = (0.3, 0.4, 0.5, 0.6, 0.7)
+PAIRS = "on off one two three four five six seven eight nine ten twenty thirty fifteen fifty"
+TWINS = {word: PAIRS.split()[index ^ 1] for index, word in enumerate(PAIRS.split())}
+
+
+def align(scores, text, pieces):
+    """The first and last frame of each word, on the best CTC path through any split of the text."""
+    text = f" {text}"
+    index = {piece: number for number, piece in enumerate(pieces) if piece}
+    arcs = [
+        (start, end, index[text[start:end]])
+        for start in range(len(text))
+        for end in range(start + 1, min(start + 16, len(text)) + 1)
+        if text[start:end] in index
+    ]
+    starts, ends, classes = np.array(arcs).T
+    # A state is an arc, or the blank after so many letters.
+    ends = np.concatenate([ends, np.arange(len(text) + 1)])
+    classes = np.concatenate([classes, np.full(len(text) + 1, -1)])
+    starts = np.concatenate([starts, np.arange(len(text) + 1)])
+    best = np.where((ends == 0) & (classes < 0), 0.0, -np.inf)
+    sources = []
+    for frame in scores:
+        order = np.lexsort((best, ends))
+        entry = order[np.flatnonzero(np.diff(ends[order], append=len(text) + 1))][starts]
+        sources.append(np.where(best[entry] > best, entry, np.arange(len(best))))
+        best = best[sources[-1]] + frame[classes]
+    state = np.argmax(np.where(ends == len(text), best, -np.inf))
+    frames = [[] for _ in text.split()]
+    for number in reversed(range(len(scores))):
+        if classes[state] >= 0:
+            frames[text[: ends[state]].count(" ") - 1].append(number)
+        state = sources[number][state]
+    return [(min(word), max(word)) for word in frames]
+
+
+def cut(samples, scores, text, pieces, rng):
+    """The utterance as runs of two to five words, parted at the quietest moment between them."""
+    words, times = text.split(), align(scores, text, pieces)
+    level = np.convolve(np.abs(samples.astype(float)), np.hanning(320), "same")
+    edges = [0]
+    for (_, before), (after, _) in itertools.pairwise(times):
+        low = before * FRAME + FRAME // 2
+        edges.append(low + int(level[low : after * FRAME + FRAME // 2].argmin()))
+    edges.append(len(samples))
+    first = 0
+    while (last := first + rng.integers(2, 6)) <= len(words):
+        clip = np.pad(samples[edges[first] : edges[last]], SAMPLE_RATE // 4)
+        yield " ".join(words[first:last]), clip + rng.normal(0, 10, len(clip))
+        first = last
+
+
+def twin(text):
+    words = text.split()
+    place = next((index for index, word in enumerate(words) if word in TWINS), None)
+    if place is not None:
+        words[place] = TWINS[words[place]]
+        return " ".join(words)
+
+
+def real_speech(engine, pieces, data, split, rng):
+    """Lists, each with its spoken (text, clip) pairs; and an hour of other runs of words."""
+    utterances, runs, seconds = load_split(split, data), [], 0
+    for number in rng.permutation(len(utterances)):
+        samples, text = read_audio(utterances[number].audio), utterances[number].text.lower()
+        runs += cut(samples, engine.scores(samples), text, pieces, rng)
+        if (seconds := seconds + len(samples) / SAMPLE_RATE) > 1.25 * 3600:
+            break
+    usable = {t: clip for t, clip in runs if len(t.replace(" ", "")) >= LEAST_LETTERS}
+    texts = [str(text) for text in rng.permutation(list(usable))]
+    paired, plain = [t for t in texts if twin(t)], [t for t in texts if not twin(t)]
+    lists = []
+    for n in range(LISTS):
+        pairs, singles = paired[25 * n :][:25], plain[50 * n :][:50]
+        lists.append(
+            ([*pairs, *map(twin, pairs), *singles], [(t, usable[t]) for t in pairs + singles])
+        )
+    listed = {line for lines, _ in lists for line in lines}
+    others = [clip for text, clip in runs if text not in listed]
+    within = np.cumsum([len(clip) - SAMPLE_RATE // 2 for clip in others]) <= 3600 * SAMPLE_RATE
+    return lists, list(itertools.compress(others, within))
+
+
+def synthetic_speech(folder):
+    lines = Path(__file__).with_name("home_commands.txt").read_text("utf-8").splitlines()
+    files = sorted(folder.glob("*.flac"))
+    return [
+        (lines, [(lines[int(f.name.split("_")[0])], read_audio(f).astype(float)) for f in files])
+    ]
+
+
+def conditions(noise_folder, room_folder, rng):
+    noises, rooms = (
+        [read_audio(file).astype(float) for file in sorted(folder.iterdir())]
+        for folder in (noise_folder, room_folder)
+    )
+
+    def in_noise(clip):
+        noise = noises[rng.integers(len(noises))]
+        noise = noise[rng.integers(len(noise) - len(clip)) :][: len(clip)]
+        speech = clip[SAMPLE_RATE // 4 : -SAMPLE_RATE // 4]
+        return clip + noise * speech.std() / noise.std() / 10 ** (NOISE_DECIBELS / 20)
+
+    def in_room(clip):
+        room = rooms[rng.integers(len(rooms))]
+        size = len(clip) + len(room)
+        heard = np.fft.irfft(np.fft.rfft(clip, size) * np.fft.rfft(room, size), size)[: len(clip)]
+        return heard * clip.std() / heard.std()
+
+    return {"as recorded": lambda clip: clip, "noise": in_noise, "rooms": in_room}
+
+
+def pcm(clip):
+    return np.clip(np.rint(clip), -32768, 32767).astype(np.int16)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("split")
+    parser.add_argument("--noise", type=Path, required=True)
+    parser.add_argument("--rooms", type=Path, required=True)
+    parser.add_argument("--synthetic", type=Path, help="from speak_commands.py")
+    arguments = parser.parse_args()
+    rng = np.random.default_rng(0)
+    image = Build.find().read_image()
+    engine, pieces = Engine(image), read_pieces(image)
+
+    def hear(lines, clips):
+        """The nearest command to each clip, and its score."""
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, "commands.txt")).write_text("\n".join(lines), "utf-8")
+            settings = WordSettings(commands=path, command_threshold=0)
+            engine.use_words(compile_words(settings, Speller(pieces, "en")))
+        return [engine.transcribe(pcm(clip)).command for clip in clips]
+
+    def row(title, commands, total, unit):
+        counts = (sum(c.text is not None and c.score >= t for c in commands) for t in THRESHOLDS)
+        print(f"{title:48}", *(f"{count / total:7.1f}" for count in counts), unit, flush=True)
+
+    real, others = real_speech(engine, pieces, arguments.data, arguments.split, rng)
+    sets = {"real": real} | (
+        {"synthetic": synthetic_speech(arguments.synthetic)} if arguments.synthetic else {}
+    )
+    hours = sum(len(clip) - SAMPLE_RATE // 2 for clip in others) / SAMPLE_RATE / 3600
+    print(f"{'threshold':48}", *(f"{threshold:7}" for threshold in THRESHOLDS))
+    for name, lists in sets.items():
+        for condition, change in conditions(arguments.noise, arguments.rooms, rng).items():
+            right, wrong = [], []
+            for lines, spoken in lists:
+                heard = hear(lines, [change(clip) for _, clip in spoken])
+                for (text, _), command in zip(spoken, heard, strict=True):
+                    (right if command.text == text else wrong).append(command)
+            total = len(right) + len(wrong)
+            row(f"{name}, {condition}: found, of {total}", right, total / 100, "%")
+            row(f"{name}, {condition}: taken for another", wrong, total / 100, "%")
+        accepted = [
+            c for n, (lines, _) in enumerate(lists) for c in hear(lines, others[n :: len(lists)])
+        ]
+        row(f"{name}: {len(others)} other runs of words", accepted, hours, "an hour")
+
+    near = []
+    for lines, spoken in real:
+        pairs = [(text, clip) for text, clip in spoken if twin(text)]
+        near += hear(sorted(set(lines) - {text for text, _ in pairs}), [clip for _, clip in pairs])
+    row(f"real: only the twin is listed, of {len(near)}", near, len(near) / 100, "%")
+
+
+if __name__ == "__main__":
+    main()
