@@ -103,14 +103,15 @@ def spectrum(features: Features) -> Tensor:
     turns = np.exp(-2j * np.pi * np.arange(lib.OIDO_TWIDDLES) / lib.OIDO_FFT_POINTS)
     twiddles = turns.round(12).astype("<c8")  # exact zeros, whatever the platform's sine
     spans, weights = [], []
-    for band in features.filters:
-        used = np.flatnonzero(band)
+    for pairs in np.pad(features.filters, [(0, 0), (0, 1)]).reshape(-1, lib.OIDO_BIN_PAIRS, 2):
+        used = np.flatnonzero(pairs.any(1))
         first, end = (used[0], used[-1] + 1) if len(used) else (0, 0)
         spans.append((first, end - first))
-        weights.extend(band[first:end])
+        weights.extend(pairs[first:end].ravel())
     parts = [
-        np.array([features.preemphasis, features.log_guard, *window], "<f4"),
+        window.astype("<f4"),
         twiddles,
+        np.array([features.log_guard, features.preemphasis], "<f4"),
         np.array(spans, "<u2"),
         np.array(weights, "<f4"),
     ]

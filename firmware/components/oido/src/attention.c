@@ -29,51 +29,33 @@ oido_needs oido_attention_needs(const oido_shape *shape, int32_t frames) {
 
 /* Keys and values have fixed scales by channel, under which their high bytes are their int8 form.
  */
-static inline void store_high_bytes(int8_t *to, int32_t stride, const int16_t *from) {
-#pragma GCC unroll 16
-    for (int32_t lane = 0; lane < OIDO_LANES; lane++)
-        to[lane * stride] = (int8_t)(from[lane] >> 8);
-}
-
 static void store_keys(const oido_shape *shape, const memories *all, const int16_t *rows,
                        int32_t first, int32_t count) {
+    const int32_t head_bytes = all->padded * shape->head_width,
+                  key_bytes = OIDO_LANES * shape->head_width;
+    const uint8_t *from = (const uint8_t *)rows + 1;
     for (int32_t frame = first; frame < first + count; frame++) {
-        int8_t *key = all->keys + (frame & -OIDO_LANES) * shape->head_width + frame % OIDO_LANES;
-        for (int32_t head = 0; head < shape->heads; head++, key += all->padded * shape->head_width)
-            for (int32_t channel = 0; channel < shape->head_width;
-                 channel += OIDO_LANES, rows += OIDO_LANES)
-                store_high_bytes(key + channel * OIDO_LANES, OIDO_LANES, rows);
+        uint8_t *key = (uint8_t *)all->keys + frame / OIDO_LANES * key_bytes + frame % OIDO_LANES;
+        for (int32_t head = shape->heads; head > 0; head--, key += head_bytes) {
+            for (uint8_t *to = key; to < key + key_bytes;
+                 to += OIDO_LANES * OIDO_LANES, from += 2 * OIDO_LANES) {
+#pragma GCC unroll 8
+                for (int32_t lane = 0; lane < OIDO_LANES;
+                     lane += 2) { /* in pairs: a load takes two cycles */
+                    uint8_t even = from[2 * lane], odd = from[2 * lane + 2];
+                    to[lane * OIDO_LANES] = even, to[(lane + 1) * OIDO_LANES] = odd;
+                }
+            }
+        }
     }
 }
 
-static void store_values(const oido_shape *shape, const memories *all, const int16_t *rows,
+static void store_values(const oido_runtime *runtime, const memories *all, const int16_t *rows,
                          int32_t first, int32_t count) {
-    const int32_t all_heads = shape->heads * shape->head_width;
-    for (int32_t frame = first; frame < first + count; frame++)
-        for (int32_t channel = 0; channel < all_heads; channel += OIDO_LANES, rows += OIDO_LANES)
-            store_high_bytes(all->values + channel * all->padded + frame * OIDO_LANES, 1, rows);
-}
-
-static void remember_all(oido_runtime *runtime, const oido_attention *layer,
-                         const oido_sums *residual, const memories *all, int32_t frame_bytes) {
-    const oido_shape *shape = &runtime->shape;
-    const oido_mark mark = oido_mark_memory(&runtime->memory);
-    const int32_t span = oido_span(&runtime->memory, residual->rows, frame_bytes);
-    oido_quantized normed = oido_take_quantized(runtime, span, shape->width);
-    int16_t *wide = oido_take(&runtime->memory.internal, span * 2 * layer->key.rows);
-
-    for (int32_t first = 0; first < residual->rows; first += span) {
-        oido_sums part = oido_sums_part(residual, first, span);
-        oido_plan_span(runtime, &layer->module.norm, &layer->value, first + span < residual->rows);
-        oido_norm(runtime, &layer->module.norm, &normed, &part);
-
-        oido_enter(runtime, OIDO_STAGE_PROJECTIONS);
-        oido_linear(runtime, &layer->key, &normed, wide);
-        store_keys(shape, all, wide, first, part.rows);
-        oido_linear(runtime, &layer->value, &normed, wide);
-        store_values(shape, all, wide, first, part.rows);
-    }
-    oido_release(&runtime->memory, mark);
+    const int32_t all_heads = runtime->shape.heads * runtime->shape.head_width;
+    for (int32_t frame = first; frame < first + count; frame++, rows += all_heads)
+        runtime->kernels->high_bytes(all->values + frame * OIDO_LANES, all->padded * OIDO_LANES,
+                                     rows, all_heads);
 }
 
 /* Fills the scores with what each key's distance from each query is worth. */
@@ -127,8 +109,8 @@ static void score_contents(const oido_runtime *runtime, const oido_attention *la
  * sum is held to what a lane can take; dither adds at most a half a key. */
 static int32_t softmax(const oido_kernels *kernels, int16_t *scores, const memories *all) {
     const int32_t budget = OIDO_LANE_LIMIT / 128 - all->padded / 2;
-    for (int32_t key = all->frames; key < all->padded; key++)
-        scores[key] = INT16_MIN;
+    for (int16_t *key = scores + all->frames, *end = scores + all->padded; key < end; key++)
+        *key = INT16_MIN;
     /* Kept well above the padding, which then has no weight whatever the scores are. */
     int32_t highest = oido_max(kernels->highest(scores, all->padded), INT16_MIN / 2);
     int32_t sum = kernels->exponentiate(scores, all->padded, highest);
@@ -188,8 +170,8 @@ static void answer(oido_runtime *runtime, const oido_attention *layer, const mem
     }
 }
 
-static void answer_all(oido_runtime *runtime, const oido_attention *layer,
-                       const oido_sums *residual, const memories *all, int32_t frame_bytes) {
+static void attend_in_spans(oido_runtime *runtime, const oido_attention *layer,
+                            const oido_sums *residual, const memories *all, int32_t frame_bytes) {
     const oido_shape *shape = &runtime->shape;
     scratch work;
     work.queries = oido_take_quantized(runtime, QUERY_BLOCK, shape->head_width);
@@ -197,13 +179,28 @@ static void answer_all(oido_runtime *runtime, const oido_attention *layer,
         oido_take(&runtime->memory.internal, QUERY_BLOCK * 2 * oido_position_entries(shape));
     work.scores = oido_take(&runtime->memory.internal, QUERY_BLOCK * 2 * all->padded);
     const int32_t span = oido_span(&runtime->memory, residual->rows, frame_bytes);
+    const int32_t last = (residual->rows - 1) / span * span;
     oido_quantized normed = oido_take_quantized(runtime, span, shape->width), narrowed;
     int16_t *wide = oido_take_wide(runtime, span, layer->query.rows, &narrowed);
 
-    for (int32_t first = 0; first < residual->rows; first += span) {
+    for (int32_t first = 0; first <= last; first += span) {
         oido_sums part = oido_sums_part(residual, first, span);
-        oido_plan_span(runtime, &layer->query, &layer->output, first + span < residual->rows);
+        oido_plan_span(runtime, &layer->module.norm, &layer->value, first < last);
         oido_norm(runtime, &layer->module.norm, &normed, &part);
+
+        oido_enter(runtime, OIDO_STAGE_PROJECTIONS);
+        oido_linear(runtime, &layer->key, &normed, wide);
+        store_keys(shape, all, wide, first, part.rows);
+        oido_linear(runtime, &layer->value, &normed, wide);
+        store_values(runtime, all, wide, first, part.rows);
+    }
+
+    /* Backwards, since the last span's norm is still at hand. */
+    for (int32_t first = last; first >= 0; first -= span) {
+        oido_sums part = oido_sums_part(residual, first, span);
+        oido_plan_span(runtime, &layer->query, &layer->output, first > 0);
+        if (first < last)
+            oido_norm(runtime, &layer->module.norm, &normed, &part);
 
         oido_enter(runtime, OIDO_STAGE_PROJECTIONS);
         oido_linear(runtime, &layer->query, &normed, wide);
@@ -228,8 +225,7 @@ const oido_tensor *oido_attend(oido_runtime *runtime, const oido_tensor *tensors
                                        oido_working_bytes(needs, OIDO_GOOD_SPAN));
     const memories all = {buffer, buffer + needs.window_bytes / 2, residual->rows,
                           oido_padded(residual->rows)};
-    remember_all(runtime, layer, residual, &all, needs.frame_bytes);
-    answer_all(runtime, layer, residual, &all, needs.frame_bytes);
+    attend_in_spans(runtime, layer, residual, &all, needs.frame_bytes);
     oido_release(&runtime->memory, mark);
     return (const oido_tensor *)(layer + 1);
 }

@@ -22,7 +22,7 @@ static void describe_image(const oido_header *header, oido_info *info) {
     info->window_samples = (uint32_t)shape->window_frames * OIDO_SUBSAMPLING * OIDO_HOP_SAMPLES;
     info->internal_bytes =
         (uint32_t)(overhead + (int32_t)sizeof(oido_engine) +
-                   oido_max(encoder.internal, (int32_t)sizeof(oido_log_mel_scratch)));
+                   oido_max(encoder.internal, (int32_t)sizeof(oido_spectrum_scratch)));
     info->external_bytes = (uint32_t)(overhead + encoder.external + oido_spectrogram_bytes(shape) +
                                       oido_search_bytes(shape));
 }
@@ -96,7 +96,8 @@ static void add_frame(oido_engine *engine) {
     oido_memory *memory = &engine->runtime.memory;
     oido_spectrogram *spectrogram = &engine->spectrogram;
     const oido_mark mark = oido_mark_memory(memory);
-    oido_log_mel_frame(&engine->log_mel, oido_take(&memory->internal, sizeof(oido_log_mel_scratch)),
+    oido_log_mel_frame(&engine->log_mel, engine->runtime.kernels,
+                       oido_take(&memory->internal, sizeof(oido_spectrum_scratch)),
                        spectrogram->values + spectrogram->frames, spectrogram->stride);
     oido_spectrogram_add(spectrogram);
     oido_release(memory, mark);

@@ -22,9 +22,21 @@ static inline int32_t oido_clamp(int32_t value, int32_t low, int32_t high) {
     return oido_min(oido_max(value, low), high);
 }
 
+#ifdef __GNUC__
+#define OIDO_INLINE static inline __attribute__((always_inline))
+#define OIDO_OUT_OF_LINE static __attribute__((noinline))
+#else
+#define OIDO_INLINE static inline
+#define OIDO_OUT_OF_LINE static
+#endif
+
 /* `value` must not be 0. */
 static inline int32_t oido_bit_length(uint32_t value) {
-#ifdef __GNUC__
+#if defined(__XTENSA__) /* clang would spend 30 instructions on the builtin */
+    int32_t zeros;
+    __asm__("nsau %0, %1" : "=r"(zeros) : "r"(value));
+    return 32 - zeros;
+#elif defined(__GNUC__)
     return 32 - __builtin_clz(value);
 #else
     int32_t bits = 0;
@@ -36,7 +48,7 @@ static inline int32_t oido_bit_length(uint32_t value) {
 
 /* 0 counts as 1. */
 static inline oido_factor oido_factor_of(uint32_t value) {
-    value += value == 0;
+    value = value > 1 ? value : 1;
     int32_t bits = oido_bit_length(value);
     return (oido_factor){(int32_t)(value << (32 - bits) >> 17), 15 - bits};
 }

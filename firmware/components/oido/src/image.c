@@ -89,8 +89,8 @@ static void expect_spectrum(walk *w, int32_t mels) {
     const oido_filter *filters = (const oido_filter *)(spectrum + 1);
     int32_t weights = 0;
     for (int32_t mel = 0; mel < mels; mel++) {
-        w->ok = w->ok && filters[mel].first_bin + filters[mel].bins <= OIDO_FFT_BINS;
-        weights += filters[mel].bins;
+        w->ok = w->ok && filters[mel].first_pair + filters[mel].pairs <= OIDO_BIN_PAIRS;
+        weights += 2 * filters[mel].pairs;
     }
     w->ok = w->ok && weights == tensor->columns;
 }

@@ -13,10 +13,6 @@
 #define OIDO_TENSOR_ALIGNMENT 64 /* a cache line */
 
 #define OIDO_HOP_SAMPLES 160
-#define OIDO_WINDOW_SAMPLES 400
-#define OIDO_FFT_POINTS 512
-#define OIDO_FFT_BINS 257
-#define OIDO_TWIDDLES 384
 #define OIDO_SUBSAMPLING 4 /* feature frames to an encoder frame */
 
 #define OIDO_NORM_LENGTH 32768 /* of a row, less its mean, before a norm's gains */
@@ -103,17 +99,6 @@ typedef struct {
 } oido_tensor;
 
 #define OIDO_GROUP_HEADER_BYTES 64 /* a matrix group's gains and biases */
-
-typedef struct {
-    float preemphasis;
-    float log_guard;
-    float window[OIDO_WINDOW_SAMPLES]; /* includes the scale of the samples, and a half */
-    float twiddles[OIDO_TWIDDLES][2];  /* exp(-2 pi i k / OIDO_FFT_POINTS) */
-} oido_spectrum;
-
-typedef struct {
-    uint16_t first_bin, bins;
-} oido_filter;
 
 /* The directory is these structures back to back:
  *     [oido_language_tensors],

@@ -99,7 +99,42 @@ static inline int32_t oido_position_entry(int32_t start, int32_t reach) {
            oido_min(((start - reach) >> 4) + 1, OIDO_FAR_ENTRIES - 1);
 }
 
+#define OIDO_WINDOW_SAMPLES 400
+#define OIDO_FFT_POINTS 512
+#define OIDO_BIN_PAIRS 129 /* of the power spectrum; the last bin's partner is 0 */
+#define OIDO_TWIDDLES 384
+
 typedef struct {
+    float real, imaginary;
+} oido_complex;
+
+/* In memory it is followed by an oido_filter for each mel band, then all their weights in turn. */
+typedef struct {
+    float window[OIDO_WINDOW_SAMPLES];    /* includes the scale of the samples, and a half */
+    oido_complex twiddles[OIDO_TWIDDLES]; /* exp(-2 pi i k / OIDO_FFT_POINTS) */
+    float log_guard;
+    float preemphasis;
+} oido_spectrum;
+
+typedef struct {
+    uint16_t first_pair, pairs;
+} oido_filter;
+
+typedef struct {
+    union {
+        oido_complex first[OIDO_FFT_POINTS / 2];
+        float energies[OIDO_FFT_POINTS];
+    };
+    oido_complex second[OIDO_FFT_POINTS / 2];
+    float power[2 * OIDO_BIN_PAIRS];
+} oido_spectrum_scratch;
+
+typedef struct {
+    /* Leaves in `energies` the guard plus each band's filtered power, for an even number of bands.
+     */
+    void (*mel_energies)(oido_spectrum_scratch *scratch, const float *samples,
+                         const oido_spectrum *spectrum, int32_t mels);
+
     void (*product)(const oido_product *product);
     void (*gate)(const oido_gating *gating);
     void (*depthwise)(const oido_depthwise *depthwise);
@@ -120,9 +155,11 @@ typedef struct {
     void (*normalize)(int16_t *outputs, const int16_t *values, const int16_t *affine,
                       int32_t length, int32_t mean, const oido_multiplier *multiplier);
 
-    /* value = sat16((value * keep + addend * add) >> 14), where `keep` and `add` are 0..32767. */
-    void (*blend)(int16_t *values, const int16_t *addends, int32_t length, int32_t keep,
-                  int32_t add);
+    /* value = sat16(value + (addend * mantissa >> shift)), with a shift of 15..31 and a mantissa
+     * within
+     * +-32767. The addends may be the values. */
+    void (*add_scaled)(int16_t *values, const int16_t *addends, int32_t length, int32_t mantissa,
+                       int32_t shift);
 
     /* value = max(0, sat16(value + offset)), for an int16 offset. */
     void (*rectify)(int16_t *values, int32_t length, int32_t offset);
@@ -131,6 +168,9 @@ typedef struct {
      * +-32639. Returns the outputs' sum of squares. */
     int32_t (*narrow)(int8_t *outputs, const int16_t *values, int32_t length, int32_t mantissa,
                       int32_t shift);
+
+    /* The high byte of each value, with every 16 of them `stride` bytes after the last 16. */
+    void (*high_bytes)(int8_t *outputs, int32_t stride, const int16_t *values, int32_t length);
 
     /* value = 32767 * exp((value - highest) / OIDO_SCORE_UNIT), nearly; exactly 0 from 10 below.
      * Returns the sum. */
@@ -148,9 +188,10 @@ typedef struct {
 } oido_kernels;
 
 #define OIDO_EACH_KERNEL(DO)                                                                       \
-    DO(product)                                                                                    \
-    DO(gate) DO(depthwise) DO(convolve_patches) DO(highest) DO(peak) DO(moments) DO(normalize)     \
-        DO(blend) DO(rectify) DO(narrow) DO(exponentiate) DO(narrow_weights) DO(spread)
+    DO(mel_energies)                                                                               \
+    DO(product) DO(gate) DO(depthwise) DO(convolve_patches) DO(highest) DO(peak) DO(moments)       \
+        DO(normalize) DO(add_scaled) DO(rectify) DO(narrow) DO(high_bytes) DO(exponentiate)        \
+            DO(narrow_weights) DO(spread)
 
 extern const oido_kernels oido_portable_kernels;
 

@@ -1,7 +1,5 @@
 #include "layers.h"
 
-/* `blend` keeps a value whole with this multiplier. */
-#define BLEND_ONE 16384
 #define GREATEST_EXPONENT 1000
 
 void oido_enter(oido_runtime *runtime, oido_stage stage) {
@@ -27,20 +25,25 @@ int16_t *oido_take_wide(oido_runtime *runtime, int32_t rows, int32_t width,
     return (int16_t *)(buffer + width);
 }
 
-static inline oido_row_scale quantize_row(const oido_kernels *kernels, int8_t *to,
-                                          const int16_t *from, int32_t width,
-                                          int32_t most_squares) {
-    const oido_factor full_scale = {127 * 256, 0};
-    oido_factor peak = oido_factor_of((uint32_t)kernels->peak(from, width));
-    oido_factor gain = oido_factor_times(full_scale, oido_factor_inverse(peak));
+/* The value to map to 127 next, for a row that was too long with `full_scale`. It aims a little
+ * low, so that rounding seldom needs a third try. */
+OIDO_OUT_OF_LINE int32_t coarser(int32_t full_scale, int32_t squares, int32_t most_squares) {
+    int32_t excess = squares / (most_squares >> 10) + 16;  /* out of 1024 */
+    return full_scale * ((excess + 1024) >> 1) / 1024 + 1; /* a tangent to its square root */
+}
+
+OIDO_INLINE void quantize_row(const oido_kernels *kernels, oido_row_scale *scale, int8_t *to,
+                              const int16_t *from, int32_t width, int32_t most_squares) {
+    int32_t full_scale = kernels->peak(from, width);
     for (;;) {
-        int32_t squares = kernels->narrow(to, from, width, gain.mantissa, oido_min(gain.shift, 31));
-        if (squares <= most_squares)
-            return (oido_row_scale){oido_factor_shifted(oido_factor_inverse(gain), 8), squares};
-        /* Aim a little low, so that rounding seldom needs a third try. */
-        oido_factor allowed = oido_factor_of((uint32_t)(most_squares - most_squares / 64));
-        oido_factor excess = oido_factor_inverse(oido_factor_of((uint32_t)squares));
-        gain = oido_factor_times(gain, oido_factor_root(oido_factor_times(allowed, excess)));
+        const oido_factor full = oido_factor_of((uint32_t)full_scale);
+        /* 129 / 128^2 is 1 / 127, to the factor's precision. */
+        scale->step = (oido_factor){full.mantissa + (full.mantissa >> 7), full.shift + 7};
+        scale->squares =
+            kernels->narrow(to, from, width, (127 * 256 << 14) / full.mantissa, 14 - full.shift);
+        if (scale->squares <= most_squares)
+            return;
+        full_scale = coarser(full_scale, scale->squares, most_squares);
     }
 }
 
@@ -50,7 +53,7 @@ void oido_quantize_within(const oido_runtime *runtime, const oido_quantized *to,
     const int32_t width = to->width;
     int8_t *values = to->values;
     for (oido_row_scale *scale = to->scales, *end = scale + to->rows; scale < end; scale++) {
-        *scale = quantize_row(kernels, values, from, width, most_squares);
+        quantize_row(kernels, scale, values, from, width, most_squares);
         values += width;
         from += stride;
     }
@@ -92,8 +95,8 @@ void oido_norm(oido_runtime *runtime, const oido_tensor *norm, oido_quantized *t
     to->rows = from->rows;
     for (int32_t row = 0; row < from->rows; row++) {
         norm_row(runtime, norm, normed, from->values + row * width, from->levels[row].exponent);
-        to->scales[row] = quantize_row(runtime->kernels, to->values + row * width, normed, width,
-                                       OIDO_NORM_LIMIT * OIDO_NORM_LIMIT);
+        quantize_row(runtime->kernels, to->scales + row, to->values + row * width, normed, width,
+                     OIDO_NORM_LIMIT * OIDO_NORM_LIMIT);
     }
 }
 
@@ -182,62 +185,69 @@ static inline int32_t reach(int32_t magnitude, int32_t mantissa, int32_t shift) 
 }
 
 /* Bounds are loose, so look at the row itself; if it is still too full, halve it until the sum
- * would leave an eighth of the range free. */
-static void make_room(const oido_runtime *runtime, int16_t *values, int32_t width,
-                      oido_level *level, int32_t magnitude, oido_factor scale) {
-    const int32_t shift = scale.shift + level->exponent;
+ * would leave an eighth of the range free. Returns the sum's bound. */
+OIDO_OUT_OF_LINE int32_t make_room(const oido_runtime *runtime, const oido_sums *sums,
+                                   oido_level *level, int32_t magnitude, int32_t mantissa,
+                                   int32_t scale_shift) {
+    const int32_t width = sums->width, shift = scale_shift + level->exponent;
+    int16_t *values = sums->values + (level - sums->levels) * width;
     int32_t peak = level->bound == 0 ? 0 : runtime->kernels->peak(values, width);
-    if (peak + reach(magnitude, scale.mantissa, shift) > INT16_MAX) {
+    if (peak + reach(magnitude, mantissa, shift) > INT16_MAX) {
         int32_t halvings = oido_max(oido_bit_length((uint32_t)magnitude) - 1 - shift, 1);
-        while ((peak >> oido_min(halvings, 15)) +
-                   reach(magnitude, scale.mantissa, shift + halvings) >
+        while ((peak >> oido_min(halvings, 15)) + reach(magnitude, mantissa, shift + halvings) >
                INT16_MAX * 7 / 8)
             halvings++;
         if (peak > 0) {
-            runtime->kernels->blend(values, values, width, BLEND_ONE >> oido_min(halvings, 15), 0);
+            /* x + x * (2^-n - 1) */
+            runtime->kernels->add_scaled(values, values, width,
+                                         (32768 >> oido_min(halvings, 15)) - 32768, 15);
             peak = (peak >> oido_min(halvings, 15)) + 1;
         }
         level->exponent = (int16_t)oido_min(level->exponent + halvings, GREATEST_EXPONENT);
     }
-    level->bound = (int16_t)peak;
+    return peak + reach(magnitude, mantissa, scale_shift + level->exponent);
 }
 
 /* Prepares a row for the addition of values of up to `magnitude` (1..65535) times `scale`, and
- * returns that scale in the row's own units. */
-static inline oido_factor reserve(const oido_runtime *runtime, const oido_sums *sums, int32_t row,
-                                  int32_t magnitude, oido_factor scale) {
-    oido_level *level = &sums->levels[row];
-    int32_t bound = level->bound + reach(magnitude, scale.mantissa, scale.shift + level->exponent);
-    if (bound > INT16_MAX) {
-        make_room(runtime, sums->values + row * sums->width, sums->width, level, magnitude, scale);
-        bound = level->bound + reach(magnitude, scale.mantissa, scale.shift + level->exponent);
+ * returns that scale's shift, 0..31, in the row's own units. */
+OIDO_INLINE int32_t reserve(const oido_runtime *runtime, const oido_sums *sums, oido_level *level,
+                            int32_t magnitude, oido_factor scale) {
+    int32_t shift = scale.shift + level->exponent;
+    int32_t bound = level->bound + (magnitude * scale.mantissa >> (shift & 31)) + 1;
+    if (bound > INT16_MAX || (uint32_t)shift > 31) {
+        bound = make_room(runtime, sums, level, magnitude, scale.mantissa, scale.shift);
+        shift = oido_clamp(scale.shift + level->exponent, 0, 31);
     }
     level->bound = (int16_t)bound;
-    return oido_factor_shifted(scale, -level->exponent);
+    return shift;
+}
+
+OIDO_OUT_OF_LINE void reserve_for_product(const oido_runtime *runtime, const oido_tensor *matrix,
+                                          const oido_quantized *inputs, const oido_sums *sums) {
+    oido_multiplier *multiplier = inputs->multipliers;
+    oido_level *level = sums->levels;
+    for (const oido_row_scale *row = inputs->scales, *end = row + inputs->rows; row < end; row++) {
+        /* A tangent to the square root, so never below it; a dot product is at most both lengths'.
+         */
+        int32_t length = (row->squares * 3 >> 11) + 172;
+        int32_t magnitude = (length * matrix->detail >> OIDO_LANE_SHIFT) + 2;
+        oido_factor scale = oido_factor_times(row->step, matrix->scale);
+        multiplier->mantissa = (int16_t)scale.mantissa;
+        multiplier++->shift = (int16_t)reserve(runtime, sums, level++, magnitude, scale);
+    }
 }
 
 void oido_accumulate(oido_runtime *runtime, const oido_tensor *matrix, const oido_quantized *inputs,
                      const oido_sums *sums) {
-    const oido_factor matrix_scale = matrix->scale;
-    const int32_t longest_row = matrix->detail;
-    for (int32_t row = 0; row < inputs->rows; row++) {
-        const oido_row_scale input = inputs->scales[row];
-        /* A tangent to the square root, so never below it; a dot product is at most both lengths'.
-         */
-        int32_t length = (input.squares * 3 >> 11) + 172;
-        int32_t magnitude = (length * longest_row >> OIDO_LANE_SHIFT) + 2;
-        oido_factor scale = oido_factor_times(input.step, matrix_scale);
-        inputs->multipliers[row] =
-            oido_multiplier_of(reserve(runtime, sums, row, magnitude, scale));
-    }
+    reserve_for_product(runtime, matrix, inputs, sums);
     multiply(runtime, matrix, inputs, sums->values, true);
 }
 
 void oido_add_bias(const oido_runtime *runtime, const oido_tensor *bias, const oido_sums *sums) {
     const int16_t *addends = oido_contents(&runtime->weights, bias);
-    for (int32_t row = 0; row < sums->rows; row++) {
-        oido_factor scale = reserve(runtime, sums, row, INT16_MAX + 1, bias->scale);
-        runtime->kernels->blend(sums->values + row * sums->width, addends, sums->width, BLEND_ONE,
-                                scale.mantissa >> oido_clamp(scale.shift - 14, 1, 15));
-    }
+    int16_t *values = sums->values;
+    for (oido_level *level = sums->levels, *end = level + sums->rows; level < end;
+         level++, values += sums->width)
+        runtime->kernels->add_scaled(values, addends, sums->width, bias->scale.mantissa,
+                                     reserve(runtime, sums, level, INT16_MAX + 1, bias->scale));
 }

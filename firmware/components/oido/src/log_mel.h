@@ -17,16 +17,8 @@ typedef struct {
     int32_t start;   /* of the next frame in `samples` */
     int32_t end;     /* of the samples so far */
     int32_t padding; /* zeros added after the end of the clip */
-    float samples[OIDO_SAMPLE_BUFFER];
+    _Alignas(16) float samples[OIDO_SAMPLE_BUFFER];
 } oido_log_mel;
-
-typedef struct {
-    float real, imaginary;
-} oido_complex;
-
-typedef struct {
-    oido_complex buffers[2][OIDO_FFT_POINTS / 2];
-} oido_log_mel_scratch;
 
 /* Starts a clip. */
 void oido_log_mel_start(oido_log_mel *state, const oido_spectrum *spectrum, int32_t mels);
@@ -42,7 +34,7 @@ static inline bool oido_log_mel_ready(const oido_log_mel *state) {
 bool oido_log_mel_pad(oido_log_mel *state);
 
 /* Computes the frame that is ready, writing its bands `stride` values apart. */
-void oido_log_mel_frame(oido_log_mel *state, oido_log_mel_scratch *scratch, int16_t *bands,
-                        int32_t stride);
+void oido_log_mel_frame(oido_log_mel *state, const oido_kernels *kernels,
+                        oido_spectrum_scratch *scratch, int16_t *bands, int32_t stride);
 
 #endif

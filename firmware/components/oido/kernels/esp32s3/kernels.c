@@ -25,6 +25,13 @@ _Static_assert(AT(oido_moments, MOMENTS, squares) && AT(oido_moments, MOMENTS, s
                    FAR_ENTRIES == OIDO_FAR_ENTRIES && MAX_GATE_BITS == OIDO_MAX_GATE_BITS,
                "layout.h");
 
+_Static_assert(AT(oido_spectrum, SPECTRUM, window) && AT(oido_spectrum, SPECTRUM, twiddles) &&
+                   AT(oido_spectrum, SPECTRUM, log_guard) &&
+                   sizeof(oido_spectrum) == SPECTRUM_END &&
+                   AT(oido_spectrum_scratch, SCRATCH, second) &&
+                   AT(oido_spectrum_scratch, SCRATCH, power),
+               "layout.h");
+
 /* Each is in assembly, with the type that the table gives it. */
 #define DECLARE(name) __typeof__(*((oido_kernels *)0)->name) oido_pie_##name;
 #define LIST(name) .name = oido_pie_##name,

@@ -38,6 +38,13 @@
 #define MOMENTS_squares 0
 #define MOMENTS_sum 8
 
+#define SPECTRUM_window 0
+#define SPECTRUM_twiddles 1600
+#define SPECTRUM_log_guard 4672
+#define SPECTRUM_END 4680
+#define SCRATCH_second 2048
+#define SCRATCH_power 4096
+
 #define FAR_ENTRIES 32
 #define MAX_GATE_BITS 11
 

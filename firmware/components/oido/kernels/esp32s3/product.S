@@ -1,30 +1,32 @@
 /* The int8 product, where nearly all the time goes: 16 multiply-accumulates an instruction. */
 #include "common.inc"
 
-/* Locals: QACC's 40 bytes, two constant vectors after them, then what changes with the group. */
+/* Locals: QACC's 40 bytes and two constant vectors, from the first multiple of 32 on the stack; then
+ * what changes with the group. */
 #define SAVED_QACC 0
 #define ONES 48
 #define EIGHTS 64
-#define ARGUMENT 80
-#define GROUPS_LEFT 84
-#define GAINS 88
-#define ADDENDS 92
-#define OUTPUTS 96
+#define ARGUMENT 96
+#define GROUPS_LEFT 100
+#define GAINS 104
+#define ADDENDS 108
+#define OUTPUTS 112
 
-#define four a2
+/* Registers are short, so two serve as shift counts too: srcmb.s8 reads only the low 5 bits. */
+#define shift a2
 #define group_weights a3
 #define input a4
 #define multiplier a5
 #define addend a6
 #define output a7
-#define weight a8 /* between rows, a shift */
+#define weight a8
 #define chunks a9
 #define input_skip a10
 #define addend_skip a11
 #define output_skip a12
-#define bits a13
-#define rows_left a14
-#define scratch a15
+#define eight_bits a13
+#define rows_left a14 /* 32 * (rows - 1) + 4: a shift of 4 */
+#define scratch a15   /* between rows, a multiple of 32: a shift of 0 */
 
 #define inputs q0
 #define even q1 /* weights of even terms; then scales, then addends, of the first 8 outputs */
@@ -40,12 +42,15 @@
     s8i a8, a1, 0
     ee.vldbc.8 q5, a1
     .if \offset
-    st.qr q5, a1, \offset
+    st.qr q5, scratch, \offset - EIGHTS
     .endif
 .endm
 
-kernel product, 112
+kernel product, 128
     ssai 15
+    addi scratch, a1, EIGHTS + 16
+    srli scratch, scratch, 5
+    slli scratch, scratch, 5
     fill_bytes ONES, 1
     fill_bytes EIGHTS, 8
     fill_bytes 0, -128
@@ -69,7 +74,7 @@ kernel product, 112
     addi addend_skip, addend_skip, -16
     addi output_skip, output_skip, -16
     srli chunks, chunks, 4
-    addi scratch, a1, EIGHTS
+    movi eight_bits, 8
 
 .Lgroup:
     l32i a8, a1, GAINS
@@ -81,34 +86,33 @@ kernel product, 112
     ld.qr first_gains, a8, 0
     ld.qr second_gains, a8, 16
     ee.vld.128.ip inputs, input, 16
-    movi four, 4
-
-.Lrow:
+    slli rows_left, rows_left, 5
+    addi rows_left, rows_left, 4 - 32
     mov weight, group_weights
     ee.vld.128.ip even, weight, 16
-    ee.vld.128.ip odd, weight, 16
+
+.Lrow:
     ee.ldqa.s8.128.ip scratch, SAVED_QACC - EIGHTS
     loop chunks, .Lsummed
+    ee.vld.128.ip odd, weight, 16
     .irp term, 0, 2, 4, 6, 8, 10, 12
     ee.vsmulas.s8.qacc.ld.incp even, weight, even, inputs, \term
     ee.vsmulas.s8.qacc.ld.incp odd, weight, odd, inputs, \term + 1
     .endr
     ee.vsmulas.s8.qacc.ld.incp even, weight, even, inputs, 14
     ee.vsmulas.s8.qacc.ld.incp inputs, input, odd, inputs, 15
-    ee.vld.128.ip odd, weight, 16
 .Lsummed:
+    l16ui shift, multiplier, 2
 
     /* No instruction reads a 20-bit lane as 16 bits. So read the high bytes, restore the lanes, take
      * 256 * high + 128 from each, which leaves a signed byte, and read that. */
-    ee.srcmb.s8.qacc high, four, 0
+    ee.srcmb.s8.qacc high, rows_left, 0
     ee.st.qacc_l.l.128.ip scratch, 16
     ee.st.qacc_h.l.128.ip scratch, 16
     ee.st.qacc_l.h.32.ip scratch, 4
     ee.st.qacc_h.h.32.ip scratch, -36
-    movi bits, 8
-    ee.srcmb.s8.qacc high, bits, 0
+    ee.srcmb.s8.qacc high, eight_bits, 0
     ee.ld.qacc_l.l.128.ip scratch, 16
-    l16ui weight, multiplier, 2
     ee.vldbc.16.ip odd, multiplier, 4
     ee.ld.qacc_h.l.128.ip scratch, 16
     ee.vmul.s16 even, first_gains, odd
@@ -118,23 +122,23 @@ kernel product, 112
     ee.vmulas.s8.qacc.ld.ip low, scratch, EIGHTS - ONES, high, minus_128
     ee.vmulas.s8.qacc.ld.xp inputs, input, input_skip, high, minus_128
     ee.vmulas.s8.qacc.ld.ip inputs, input, 16, low, minus_128
-    movi bits, 0
-    ee.srcmb.s8.qacc low, bits, 0
+    mov weight, group_weights
+    ee.srcmb.s8.qacc low, scratch, 0
     ee.xorq low, low, minus_128
     ee.vzip.8 low, high
 
     /* `low` now has the first 8 sums and `high` the rest. Scale, add and store them. */
     ee.zero.qacc
     ee.vmulas.s16.qacc.ld.ip even, addend, 16, low, even
-    addi rows_left, rows_left, -1
-    ee.srcmb.s16.qacc low, weight, 0
+    addi rows_left, rows_left, -32
+    ee.srcmb.s16.qacc low, shift, 0
     ee.zero.qacc
     ee.vmulas.s16.qacc.ld.xp odd, addend, addend_skip, high, odd
-    ee.vadds.s16 low, low, even
-    ee.srcmb.s16.qacc high, weight, 0
+    ee.vadds.s16.ld.incp even, weight, low, low, even
+    ee.srcmb.s16.qacc high, shift, 0
     ee.vadds.s16.st.incp low, output, high, high, odd
     ee.vst.128.xp high, output, output_skip
-    bnez rows_left, .Lrow
+    bgez rows_left, .Lrow
 
     l32i a2, a1, ARGUMENT
     l32i a4, a1, GAINS

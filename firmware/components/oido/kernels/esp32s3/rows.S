@@ -103,23 +103,21 @@ kernel normalize
 1:
 end_kernel normalize
 
-/* a2 values, a3 addends, a4 length, a5 keep, a6 add */
-kernel blend
-    broadcast q6, a5
-    broadcast q7, a6
+/* a2 values, a3 addends, a4 length, a5 mantissa, a6 shift */
+kernel add_scaled
+    broadcast q7, a5
+    ssr a6
     mov a5, a2
-    movi a6, 14
-    srli a4, a4, 3
-    ee.vld.128.ip q0, a5, 16
-    ee.vld.128.ip q1, a3, 16
+    start_row a3, a4
     loop a4, 1f
-    ee.zero.qacc
-    ee.vmulas.s16.qacc.ld.ip q0, a5, 16, q0, q6
-    ee.vmulas.s16.qacc.ld.ip q1, a3, 16, q1, q7
-    ee.srcmb.s16.qacc q2, a6, 0
+    ee.vmul.s16.ld.incp q4, a5, q2, q0, q7
+    ee.vmul.s16.ld.incp q5, a5, q3, q1, q7
+    ee.vadds.s16.ld.incp q0, a3, q2, q2, q4
+    ee.vadds.s16.ld.incp q1, a3, q3, q3, q5
     ee.vst.128.ip q2, a2, 16
+    ee.vst.128.ip q3, a2, 16
 1:
-end_kernel blend
+end_kernel add_scaled
 
 /* a2 values, a3 length, a4 offset */
 kernel rectify
@@ -169,3 +167,14 @@ kernel narrow_weights
     ld.qr q6, a7, byte_ones - dither
     narrow_row q4, q5, q6
 end_kernel narrow_weights
+
+/* a2 outputs, a3 stride, a4 values, a5 length */
+kernel high_bytes
+    srli a5, a5, 4
+    loop a5, 1f
+    ee.vld.128.ip q0, a4, 16
+    ee.vld.128.ip q1, a4, 16
+    ee.vunzip.8 q0, q1
+    ee.vst.128.xp q1, a2, a3
+1:
+end_kernel high_bytes

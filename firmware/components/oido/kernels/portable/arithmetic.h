@@ -3,6 +3,7 @@
 #include "../constants.h"
 #include "factor.h"
 #include "kernels.h"
+#include "spectrum.h"
 
 #include <stddef.h>
 
@@ -150,10 +151,10 @@ static void normalize(int16_t *outputs, const int16_t *values, const int16_t *af
     }
 }
 
-static void blend(int16_t *values, const int16_t *addends, int32_t length, int32_t keep,
-                  int32_t add) {
+static void add_scaled(int16_t *values, const int16_t *addends, int32_t length, int32_t mantissa,
+                       int32_t shift) {
     for (int32_t i = 0; i < length; i++)
-        values[i] = sat16((values[i] * keep + addends[i] * add) >> 14);
+        values[i] = sat16(values[i] + multiply(addends[i], (int16_t)mantissa, shift));
 }
 
 static void rectify(int16_t *values, int32_t length, int32_t offset) {
@@ -170,6 +171,13 @@ static int32_t narrow(int8_t *outputs, const int16_t *values, int32_t length, in
         squares += output * output;
     }
     return squares;
+}
+
+static void high_bytes(int8_t *restrict outputs, int32_t stride, const int16_t *values,
+                       int32_t length) {
+    for (int32_t start = 0; start < length; start += OIDO_LANES, outputs += stride)
+        for (int32_t lane = 0; lane < OIDO_LANES; lane++)
+            outputs[lane] = (int8_t)(values[start + lane] >> 8);
 }
 
 static int32_t exponentiate(int16_t *values, int32_t length, int32_t high) {
@@ -213,5 +221,6 @@ static void spread(int16_t *outputs, int32_t length, const int16_t *table, int32
 
 /* A kernel set of these functions, with any product. */
 #define OIDO_KERNELS_WITH(product_kernel)                                                          \
-    {product_kernel, gate,  depthwise, convolve_patches, highest,      peak,           moments,    \
-     normalize,      blend, rectify,   narrow,           exponentiate, narrow_weights, spread}
+    {mel_energies, product_kernel, gate,           depthwise,  convolve_patches, highest,          \
+     peak,         moments,        normalize,      add_scaled, rectify,          narrow,           \
+     high_bytes,   exponentiate,   narrow_weights, spread}
