@@ -60,15 +60,21 @@ def int16(values: ArrayLike) -> NDArray[np.int16]:
     return np.clip(np.rint(values), -32767, 32767).astype("<i2")
 
 
-def matrix(weights: Integers, gains: Integers, biases: Integers, scale: float) -> Tensor:
+def matrix(
+    weights: Integers, gains: Integers, biases: Integers, scale: float, bits: int = 8
+) -> Tensor:
     """From (rows, columns) weights, both padded, and a gain and a bias for each row."""
     rows, columns = weights.shape
     groups = rows // LANES
     lanes = weights.astype(np.int8).reshape(groups, LANES, columns).transpose(0, 2, 1)
+    if bits == 4:
+        nibbles = ((lanes + 60) // 8).astype(np.uint8)
+        lanes = (nibbles[:, ::2] | nibbles[:, 1::2] << 4).view(np.int8)
     heads = np.hstack([gains.reshape(groups, LANES), biases.reshape(groups, LANES)]).astype("<i2")
     data = np.hstack([heads.view(np.int8), lanes.reshape(groups, -1)]).tobytes()
     longest = (np.linalg.norm(weights, axis=1) * gains / 32768).max()
-    return Tensor(lib.OIDO_MATRIX, rows, columns, data, scale, int(np.ceil(longest)))
+    kind = lib.OIDO_PACKED_MATRIX if bits == 4 else lib.OIDO_MATRIX
+    return Tensor(kind, rows, columns, data, scale, int(np.ceil(longest)))
 
 
 def vector(values: ArrayLike, scale: float = 1.0, detail: int = 0) -> Tensor:
@@ -117,6 +123,15 @@ def spectrum(features: Features) -> Tensor:
     ]
     data = b"".join(part.tobytes() for part in parts)
     return Tensor(lib.OIDO_SPECTRUM, len(spans), len(weights), data)
+
+
+def statistics(features: Features) -> Tensor:
+    if features.fixed_mean is None or features.fixed_deviation is None:
+        return vector(np.zeros((2, len(features.filters))))
+    unit = 2**lib.OIDO_LOG_BITS / np.log(2)
+    return vector(
+        np.array([features.fixed_mean * unit, np.maximum(features.fixed_deviation * unit, 1)])
+    )
 
 
 def pieces(texts: Sequence[str]) -> Tensor:

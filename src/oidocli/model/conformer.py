@@ -24,12 +24,17 @@ class Norm:
 
 @dataclass(frozen=True)
 class Features:
-    """Log-mel of 16 kHz audio: a 512-point transform every 160 samples, normalised by utterance."""
+    """Log-mel of 16 kHz audio: a 512-point transform every 160 samples.
+
+    Each band is normalised by the utterance's own mean and deviation, or else by fixed ones.
+    """
 
     window: Floats  # (400,)
     filters: Floats  # (mels, 257)
     preemphasis: float
     log_guard: float  # log(power + log_guard)
+    fixed_mean: Floats | None = None  # (mels,), of the natural logarithm
+    fixed_deviation: Floats | None = None  # (mels,); both or neither
 
 
 @dataclass(frozen=True)
@@ -80,12 +85,41 @@ class Block:
 
 
 @dataclass(frozen=True)
+class Streaming:
+    """How a checkpoint was trained to stream, in frames of 40 ms. It also runs with full context.
+
+    A frame attends to its own chunk and to the ceil(left_context / chunk) chunks before it, and the
+    depthwise convolution sees zeros after the chunk's end: there is no look-ahead.
+    """
+
+    chunk: int
+    left_context: int
+
+
+@dataclass(frozen=True)
+class Transducer:
+    """scores = output(ReLU(head(frame) + prediction(LSTM(the pieces so far))))
+
+    The LSTM opens with one step on zeros. Its gates are ordered input, forget, cell, output.
+    """
+
+    embedding: Floats  # (pieces, width)
+    input: Linear  # (4 * width, width)
+    recurrent: Linear  # (4 * width, width)
+    prediction: Linear  # (joint, width)
+    output: Linear  # (pieces + 1, joint), blank last
+    max_symbols: int  # pieces a frame
+
+
+@dataclass(frozen=True)
 class Conformer:
     features: Features
     subsampling: Subsampling
     blocks: tuple[Block, ...]
-    head: Linear  # (len(pieces) + 1, width), blank last
+    head: Linear  # (len(pieces) + 1, width), blank last; for a transducer, (joint, width)
     pieces: tuple[str, ...]  # a leading space starts a word; the unknown piece is empty
+    streaming: Streaming | None = None
+    transducer: Transducer | None = None  # None for CTC
 
     @property
     def width(self) -> int:

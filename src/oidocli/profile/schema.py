@@ -1,5 +1,7 @@
 """The keys of a profile. Each description completes the sentence "KEY must be ..."."""
 
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict, Field
 
 
@@ -41,9 +43,20 @@ class Quantization(Section):
         description="a multiple of 16 (16, 32, 48, ...), or null to keep every channel",
     )
     position_reach: int = Field(
-        128, ge=8, le=512, multiple_of=8, description="a multiple of 8, from 8 to 512 frames"
+        48, ge=16, le=512, multiple_of=16, description="a multiple of 16, from 16 to 512 frames"
     )
     window_seconds: int = Field(36, ge=2, le=40, description="a whole number from 2 to 40")
+    weight_bits: Literal[8, 4] = Field(8, description="8 or 4")
+    streaming: bool = Field(False, description="true or false")
+    chunk_frames: int | None = Field(
+        None, ge=16, le=128, multiple_of=16, description="a multiple of 16, from 16 to 128 frames"
+    )
+    look_ahead_frames: int | None = Field(
+        None, ge=0, le=128, description="a whole number from 0 to 128 frames"
+    )
+    left_frames: int | None = Field(
+        None, ge=0, le=768, multiple_of=16, description="a multiple of 16, from 0 to 768 frames"
+    )
 
 
 class ProfileFile(Section):

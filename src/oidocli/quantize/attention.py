@@ -15,10 +15,10 @@ from oidocli.quantize.products import LANE_UNIT, Encoding, arrange, at_least, fi
 
 _RANGE = 4.5  # standard deviations that the int8 keys and values span, each way
 
-_LAMBDA = 1.0
 
-
-def quantize_attention(module: Attention, seen: dict[str, Statistics], reach: int) -> list[Tensor]:
+def quantize_attention(
+    module: Attention, seen: dict[str, Statistics], reach: int, weight_bits: int
+) -> list[Tensor]:
     heads, head_width = module.content_bias.shape
     width = heads * head_width
     by_head = places(width, heads)
@@ -27,7 +27,7 @@ def quantize_attention(module: Attention, seen: dict[str, Statistics], reach: in
 
     # Softmax ignores what all keys share, and passes on what all values share, so both are centred.
     # A key's step goes into the query, which meets the positions as well: it must suit both.
-    key_steps = _RANGE / 127 * at_least(np.hypot(key.deviation, _LAMBDA * table.std(0)), 0.1)
+    key_steps = _RANGE / 127 * at_least(np.hypot(key.deviation, table.std(0)), 0.1)
     value_steps = _RANGE / 127 * at_least(value.deviation, 0.1)
     content_bias = module.content_bias.ravel()
     query_units = fill_int16(key_steps, seen["query"].peak(-content_bias))
@@ -37,7 +37,7 @@ def quantize_attention(module: Attention, seen: dict[str, Statistics], reach: in
         [
             module.key.weight * seen["query"].rms(-content_bias)[:, None] / math.sqrt(head_width),
             module.query.weight * key.deviation[:, None] / math.sqrt(head_width),
-            module.value.weight / value.deviation.mean(),
+            module.value.weight / max(value.deviation.mean(), 1e-9),
         ]
     )
     norm, normed = elementwise.norm_before(module.norm, seen["normed"], moved)
@@ -50,7 +50,9 @@ def quantize_attention(module: Attention, seen: dict[str, Statistics], reach: in
         ),
         (Linear(module.query.weight, module.query.bias + content_bias), query_units),
     ]
-    projections = [products.linear(layer, normed, units, [by_head])[0] for layer, units in layers]
+    projections = [
+        products.linear(layer, normed, units, [by_head], weight_bits)[0] for layer, units in layers
+    ]
 
     score_unit = lib.OIDO_SCORE_UNIT / math.sqrt(head_width)
     content_scale = LANE_UNIT * score_unit * key_steps[0] / query_units[0]
@@ -67,7 +69,7 @@ def quantize_attention(module: Attention, seen: dict[str, Statistics], reach: in
         [arrange(gains / scale * 32768, by_head), arrange(offsets, by_head)], scale
     )
     bias, output = products.accumulation(
-        module.output, Encoding(context, context.mean, units), 1.0, [by_head]
+        module.output, Encoding(context, context.mean, units), 1.0, [by_head], weight_bits
     )
     return [norm, bias, *projections, contents, mixing, positions, *output]
 

@@ -21,7 +21,16 @@ def divergence(expected: Floats, actual: Floats) -> Reals:
 
 def check_drift(model: Conformer, image: bytes, clip: Samples) -> float:
     """Returns the mean divergence a frame on this clip, if it is acceptable."""
-    drift = float(divergence(Reference(model).scores(clip), Engine(image).scores(clip)).mean())
+    engine = Engine(image)
+    clip = clip[: engine.describe().window_samples]  # the float model would not split a longer one
+    expected, actual = Reference(model).scores(clip), engine.scores(clip)
+    if actual.shape != expected.shape or not actual.size:
+        raise OidoError(
+            f"The quantized model gave {len(actual)} frames of {actual.shape[1]} scores on the "
+            f"check clip, and the float one {len(expected)} of {expected.shape[1]}.",
+            "Check the checkpoint's preprocessor settings: with them, speech looks like silence.",
+        )
+    drift = float(divergence(expected, actual).mean())
     if not drift <= GREATEST_DRIFT:
         raise OidoError(
             f"The quantized model has drifted from the float one: {drift:.3f} nats a frame,"

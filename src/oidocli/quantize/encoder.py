@@ -20,6 +20,9 @@ from oidocli.quantize.subsampling import quantize_subsampling
 FRAMES_A_SECOND = SAMPLE_RATE // (lib.OIDO_HOP_SAMPLES * lib.OIDO_SUBSAMPLING)
 
 
+_STREAM_OF_ANY_MODEL = 32, 32, 128  # chunk, look-ahead and left context
+
+
 def quantize(model: Conformer, calibration: Sequence[Samples], settings: Settings) -> IntegerModel:
     shape = _shape(model, settings)
     return IntegerModel(shape, tuple(_tensors(model, shape, calibrate(model, calibration))))
@@ -31,17 +34,22 @@ def _tensors(model: Conformer, shape: dict[str, int], seen: dict[str, Statistics
 
     result = [
         tensors.spectrum(model.features),
+        tensors.statistics(model.features),
         *quantize_subsampling(model.subsampling, seen, shape["rank"]),
     ]
     for index, block in enumerate(model.blocks):
         name = f"blocks.{index}"
         result += quantize_feed_forward(
-            block.first_feed_forward, under(f"{name}.first_feed_forward.")
+            block.first_feed_forward, under(f"{name}.first_feed_forward."), shape["weight_bits"]
         )
-        result += quantize_attention(block.attention, under(f"{name}.attention."), shape["reach"])
-        result += quantize_convolution(block.convolution, under(f"{name}.convolution."))
+        result += quantize_attention(
+            block.attention, under(f"{name}.attention."), shape["reach"], shape["weight_bits"]
+        )
+        result += quantize_convolution(
+            block.convolution, under(f"{name}.convolution."), shape["weight_bits"]
+        )
         result += quantize_feed_forward(
-            block.second_feed_forward, under(f"{name}.second_feed_forward.")
+            block.second_feed_forward, under(f"{name}.second_feed_forward."), shape["weight_bits"]
         )
         if index + 1 < len(model.blocks):
             result.append(elementwise.norm_of_block(block.norm))
@@ -65,6 +73,26 @@ def _norm_and_head(model: Conformer, outputs: Statistics) -> list[Tensor]:
     ]
 
 
+def _window(model: Conformer, settings: Settings) -> dict[str, int]:
+    if not settings.streaming:
+        return {
+            "window_frames": settings.window_seconds * FRAMES_A_SECOND,
+            "chunk_frames": 0,
+            "left_frames": 0,
+        }
+    chunk, look_ahead, left = _STREAM_OF_ANY_MODEL
+    if trained := model.streaming:
+        chunk, look_ahead = padded_length(trained.chunk), 0
+        left = min(
+            -(-trained.left_context // chunk) * chunk,
+            lib.OIDO_MAX_FRAMES - lib.OIDO_MAX_STREAM_FRAMES,
+        )
+    chunk = settings.chunk_frames or min(chunk, lib.OIDO_MAX_STREAM_FRAMES // 2)
+    look_ahead = look_ahead if settings.look_ahead_frames is None else settings.look_ahead_frames
+    left = left if settings.left_frames is None else settings.left_frames
+    return {"window_frames": chunk + look_ahead, "chunk_frames": chunk, "left_frames": left}
+
+
 def _shape(model: Conformer, settings: Settings) -> dict[str, int]:
     block = model.blocks[0]
     channels = len(model.subsampling.first.weight)
@@ -82,7 +110,8 @@ def _shape(model: Conformer, settings: Settings) -> dict[str, int]:
         "blocks": len(model.blocks),
         "classes": len(model.pieces) + 1,
         "reach": padded_length(settings.position_reach),
-        "window_frames": settings.window_seconds * FRAMES_A_SECOND,
+        "weight_bits": settings.weight_bits,
+        **_window(model, settings),
         "beam": 1,
     }
     limits = [
@@ -91,6 +120,7 @@ def _shape(model: Conformer, settings: Settings) -> dict[str, int]:
         ("features a frame (d_model)", model.width, 1, lib.OIDO_MAX_WIDTH),
         ("attention heads", model.heads, 1, lib.OIDO_MAX_HEADS),
         ("features a head", shape["head_width"], 1, lib.OIDO_MAX_HEAD_WIDTH),
+        ("features in all heads", model.heads * shape["head_width"], 1, lib.OIDO_MAX_ALL_HEADS),
         ("feed-forward channels", shape["hidden"], 1, lib.OIDO_MAX_HIDDEN),
         ("convolution taps", shape["taps"], 3, lib.OIDO_MAX_TAPS),
         ("blocks", shape["blocks"], 1, lib.OIDO_MAX_BLOCKS),

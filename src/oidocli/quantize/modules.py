@@ -10,7 +10,9 @@ from oidocli.quantize.calibration import Statistics
 from oidocli.quantize.products import HEADROOM, Encoding, at_least, places, smoothing
 
 
-def quantize_feed_forward(module: FeedForward, seen: dict[str, Statistics]) -> list[Tensor]:
+def quantize_feed_forward(
+    module: FeedForward, seen: dict[str, Statistics], weight_bits: int
+) -> list[Tensor]:
     hidden, width = module.up.weight.shape
     step = tensors.padded_length(width)
     slices = np.split(places(hidden), range(step, hidden, step))
@@ -27,9 +29,9 @@ def quantize_feed_forward(module: FeedForward, seen: dict[str, Statistics]) -> l
         up_units[own] = 2.0**bits
         gates.append(gate)
 
-    ups = products.linear(module.up, normed, up_units, slices)
+    ups = products.linear(module.up, normed, up_units, slices, weight_bits)
     activated = Encoding(seen["hidden"], np.zeros(hidden), hidden_units)
-    bias, downs = products.accumulation(module.down, activated, 0.5, slices)
+    bias, downs = products.accumulation(module.down, activated, 0.5, slices, weight_bits)
     return [
         norm,
         bias,
@@ -37,7 +39,9 @@ def quantize_feed_forward(module: FeedForward, seen: dict[str, Statistics]) -> l
     ]
 
 
-def quantize_convolution(module: Convolution, seen: dict[str, Statistics]) -> list[Tensor]:
+def quantize_convolution(
+    module: Convolution, seen: dict[str, Statistics], weight_bits: int
+) -> list[Tensor]:
     width = len(module.project.weight)
     norm, normed = elementwise.norm_before(module.norm, seen["normed"], module.expand.weight)
 
@@ -46,7 +50,7 @@ def quantize_convolution(module: Convolution, seen: dict[str, Statistics]) -> li
     gate_bits = elementwise.gate_bits(gate_peaks)
     expand_units = np.concatenate([value_units, np.full(width, 2.0**gate_bits)])
     values, gates = products.linear(
-        module.expand, normed, expand_units, np.split(places(2 * width, 2), 2)
+        module.expand, normed, expand_units, np.split(places(2 * width, 2), 2), weight_bits
     )
     glu, ratios = elementwise.gate(np.ones(width), gate_bits)
 
@@ -62,6 +66,6 @@ def quantize_convolution(module: Convolution, seen: dict[str, Statistics]) -> li
         smoothing(hidden.rms(), module.project.weight), hidden.peak(), bits
     )
     bias, project = products.accumulation(
-        module.project, Encoding(hidden, np.zeros(width), units), 1.0, [places(width)]
+        module.project, Encoding(hidden, np.zeros(width), units), 1.0, [places(width)], weight_bits
     )
     return [norm, bias, values, gates, glu, depthwise, activation, *project]

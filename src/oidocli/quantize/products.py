@@ -11,7 +11,7 @@ from oidocli.image.tensors import Integers, Tensor
 from oidocli.model.conformer import Linear
 from oidocli.native.engine import lib
 from oidocli.quantize.calibration import Reals, Statistics
-from oidocli.quantize.rounding import round_weights
+from oidocli.quantize.rounding import nearest, round_weights
 
 # Which of a layer's rows or columns lies at each place in the engine; -1 for padding.
 Places = NDArray[np.intp]
@@ -19,7 +19,7 @@ Places = NDArray[np.intp]
 LANE_UNIT = 1 << lib.OIDO_LANE_SHIFT
 # An int16 has this much room above the largest value that calibration saw.
 HEADROOM = 4
-_INT8_LIMIT = 127
+_CLIPPINGS = np.linspace(0.5, 1, 11)  # shares of a row's peak that four bits might span
 _QUIET = 0.1  # channels below this share of the mean level are smoothed as if they were at it
 
 
@@ -61,21 +61,21 @@ def fill_int16(relative_units: Reals, peaks: Reals) -> Reals:
 
 
 def linear(
-    layer: Linear, inputs: Encoding, units: Reals | float, rows: Sequence[Places]
+    layer: Linear, inputs: Encoding, units: Reals | float, rows: Sequence[Places], bits: int = 8
 ) -> list[Tensor]:
     """A matrix for each set of rows, giving the layer's outputs times `units`."""
     columns = places(layer.weight.shape[1])
-    rounded = _round(layer, inputs, units, rows, [columns])
+    rounded = _round(layer, inputs, units, rows, [columns], bits)
     biases = tensors.int16(rounded.bias + 0.5)  # the kernel floors
     return [rounded.matrix(part, columns, biases) for part in rows]
 
 
 def accumulation(
-    layer: Linear, inputs: Encoding, units: Reals | float, columns: Sequence[Places]
+    layer: Linear, inputs: Encoding, units: Reals | float, columns: Sequence[Places], bits: int = 8
 ) -> tuple[Tensor, list[Tensor]]:
     """A bias, and a matrix for each set of columns, which add up to the outputs times `units`."""
     rows = places(len(layer.weight))
-    rounded = _round(layer, inputs, units, [rows], columns)
+    rounded = _round(layer, inputs, units, [rows], columns, bits)
     scale = max(np.abs(rounded.bias).max() / 32767, 2.0**-60)
     zeros = np.zeros(len(layer.weight), np.int16)
     return tensors.vector(rounded.bias / scale, scale), [
@@ -85,7 +85,7 @@ def accumulation(
 
 def table(weights: Reals, mean_inputs: Reals, mean_outputs: Reals) -> Tensor:
     """A matrix whose rows meet different inputs, so are rounded plainly. In the engine's units."""
-    steps = np.broadcast_to(_steps(weights)[:, None], weights.shape)
+    steps = np.broadcast_to(_expressible(_finest_steps(weights, 127))[:, None], weights.shape)
     integers = np.rint(weights / steps).astype(np.int8)
     rounded = _Rounded(integers, steps, mean_outputs - (integers * steps * mean_inputs).sum(1))
     return rounded.matrix(
@@ -98,16 +98,17 @@ class _Rounded:
     weights: NDArray[np.int8]  # (outputs, inputs)
     steps: Reals  # (outputs, inputs): the same within a row of one matrix
     bias: Reals
+    bits: int = 8
 
     def matrix(self, rows: Places, columns: Places, biases: Integers) -> Tensor:
-        weights = arrange(arrange(self.weights, rows).T, columns).T
+        weights = nearest(arrange(arrange(self.weights, rows).T, columns).T, self.bits)
         if np.square(weights).sum(1).max() > lib.OIDO_NORM_LIMIT**2:
             raise AssertionError("rounding lengthened a row past what the chip's lanes can sum")
         steps = arrange(self.steps[:, columns[0]], rows)
         gains = tensors.int16(steps * (32767 / steps.max()))
         scale = LANE_UNIT * steps.max() * 32768 / 32767
         return tensors.matrix(
-            weights.astype(np.int8), gains, tensors.int16(arrange(biases, rows)), scale
+            weights.astype(np.int8), gains, tensors.int16(arrange(biases, rows)), scale, self.bits
         )
 
 
@@ -117,28 +118,50 @@ def _round(
     units: Reals | float,
     rows: Sequence[Places],
     columns: Sequence[Places],
+    bits: int,
 ) -> _Rounded:
     exact = layer.weight * np.reshape(units, (-1, 1)) / inputs.units
+    covariance = inputs.statistics.covariance * np.outer(inputs.units, inputs.units)
     steps = np.empty_like(exact)
     for row_part in rows:
         for column_part in columns:
             part = np.ix_(row_part[row_part >= 0], column_part[column_part >= 0])
-            steps[part] = _steps(exact[part])[:, None]
+            wanted = _wanted_steps(exact[part], covariance.diagonal()[part[1]], bits)
+            steps[part] = _expressible(wanted)[:, None]
 
-    covariance = inputs.statistics.covariance * np.outer(inputs.units, inputs.units)
-    weights = round_weights(exact, steps, covariance, _INT8_LIMIT)
+    weights = round_weights(exact, steps, covariance, bits)
+    # Where one part of a row has far finer steps than another, the errors passed on swamp it.
+    for column_part in columns:
+        squares = np.square(weights[:, column_part[column_part >= 0]], dtype=np.int32).sum(1)
+        too_long = squares > lib.OIDO_NORM_LIMIT**2
+        weights[too_long] = nearest(exact[too_long] / steps[too_long], bits)
     # The bias makes the mean output exact, whatever rounding did.
     mean_input = (inputs.statistics.mean - inputs.centre) * inputs.units
     mean_output = (layer.weight @ inputs.statistics.mean + layer.bias) * units
-    return _Rounded(weights, steps, mean_output - (weights * steps) @ mean_input)
+    return _Rounded(weights, steps, mean_output - (weights * steps) @ mean_input, bits)
 
 
-def _steps(weights: Reals) -> Reals:
-    """Each row's finest step that holds its peak and its length, and that a gain can express."""
-    length_limit = 0.97 * lib.OIDO_NORM_LIMIT  # rounding lengthens a row a little
-    wanted = np.maximum(
-        np.abs(weights).max(1) / _INT8_LIMIT, np.linalg.norm(weights, axis=1) / length_limit
-    )
+def _finest_steps(weights: Reals, limit: Reals | float) -> Reals:
+    """For each row, the finest step that holds its peak within the limit, and its length."""
+    longest = 0.97 * lib.OIDO_NORM_LIMIT  # rounding lengthens a row a little
+    return np.maximum(np.abs(weights).max(1) / limit, np.linalg.norm(weights, axis=1) / longest)
+
+
+def _wanted_steps(weights: Reals, variances: Reals, bits: int) -> Reals:
+    if bits == 8:
+        return _finest_steps(weights, 127)
+    # With 16 levels, it pays to clip a row's largest weights.
+    candidates = np.maximum([_finest_steps(weights, 60 / share) for share in _CLIPPINGS], 2.0**-60)
+    errors = [
+        (np.square(nearest(weights / steps, 4) * steps - weights) * variances).sum(1)
+        for steps in candidates[:, :, None]
+    ]
+    best: Reals = candidates[np.argmin(errors, axis=0), np.arange(len(weights))]
+    return best
+
+
+def _expressible(wanted: Reals) -> Reals:
+    """The next steps up that are whole gains, with the largest at 32767."""
     unit = max(wanted.max(), 2.0**-60) / 32767
     steps: Reals = np.clip(np.ceil(wanted / unit), 1, 32767) * unit
     return steps

@@ -9,8 +9,15 @@ _DAMPING = 0.01  # of the mean variance: calibration speech is short, and is not
 _BLOCK = 64  # columns whose errors are passed on in one matrix product
 
 
-def round_weights(weights: Reals, steps: Reals, covariance: Reals, limit: int) -> NDArray[np.int8]:
-    """Integers within +-limit that, times `steps`, act like `weights`; both are (outputs, inputs).
+def nearest(values: Reals, bits: int) -> Reals:
+    """The nearest weight that the engine can hold. The 16 of four bits are -60, -52 ... 60."""
+    if bits == 8:
+        return np.rint(values).clip(-127, 127)
+    return np.floor(values / 8).clip(-8, 7) * 8 + 4
+
+
+def round_weights(weights: Reals, steps: Reals, covariance: Reals, bits: int) -> NDArray[np.int8]:
+    """Integers that, times `steps`, act like `weights`; both are (outputs, inputs).
 
     Columns are rounded in turn, the liveliest input first. Each is first moved by the amount that
     best undoes the errors made so far, which a triangular factor of the covariance gives.
@@ -29,6 +36,6 @@ def round_weights(weights: Reals, steps: Reals, covariance: Reals, limit: int) -
         targets = exact[block] + feedback[block, :start] @ errors[:start]
         for column, target in enumerate(targets, start):
             target += feedback[column, start:column] @ errors[start:column]
-            rounded[column] = np.rint(target / steps[column]).clip(-limit, limit)
+            rounded[column] = nearest(target / steps[column], bits)
             errors[column] = exact[column] - rounded[column] * steps[column]
     return rounded[np.argsort(order)].T.astype(np.int8)

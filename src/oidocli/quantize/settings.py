@@ -8,3 +8,9 @@ class Settings:
     front_end_rank: int | None = None
     position_reach: int = 48  # frames each way that have a position score of their own
     window_seconds: int = 36  # LibriSpeech's longest utterance is 35 s
+    weight_bits: int = 8  # of the blocks' matrices: 8 or 4
+    streaming: bool = False
+    # In 40 ms frames. None is what the checkpoint was trained with, or else what suits any.
+    chunk_frames: int | None = None
+    look_ahead_frames: int | None = None
+    left_frames: int | None = None

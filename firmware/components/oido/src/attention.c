@@ -9,6 +9,7 @@ typedef struct {
     int8_t *keys;   /* (heads, padded / 16, head_width, 16) */
     int8_t *values; /* (heads * head_width / 16, padded, 16) */
     int32_t frames, padded;
+    int32_t earlier; /* frames from before this window, which come first */
 } memories;
 
 /* For one block of queries and one head. */
@@ -18,8 +19,8 @@ typedef struct {
     int16_t *scores;        /* (QUERY_BLOCK, padded); each row's weights replace its first half */
 } scratch;
 
-oido_needs oido_attention_needs(const oido_shape *shape, int32_t frames) {
-    const int32_t all_heads = shape->heads * shape->head_width, padded = oido_padded(frames);
+oido_needs oido_attention_needs(const oido_shape *shape, int32_t keys) {
+    const int32_t all_heads = shape->heads * shape->head_width, padded = oido_padded(keys);
     const int32_t query_bytes =
         shape->head_width + OIDO_SCALE_BYTES + 2 * (oido_position_entries(shape) + padded);
     return (oido_needs){.window_bytes = 2 * padded * all_heads,
@@ -147,7 +148,7 @@ static void mix_values(const oido_runtime *runtime, const oido_attention *layer,
     });
 }
 
-/* Replaces `count` rows of queries, the window's from `first` on, with what they attend to. */
+/* Replaces `count` rows of queries, those of the keys from `first` on, with what they attend to. */
 static void answer(oido_runtime *runtime, const oido_attention *layer, const memories *all,
                    scratch *work, int16_t *queries, int32_t first, int32_t count) {
     const oido_shape *shape = &runtime->shape;
@@ -190,9 +191,9 @@ static void attend_in_spans(oido_runtime *runtime, const oido_attention *layer,
 
         oido_enter(runtime, OIDO_STAGE_PROJECTIONS);
         oido_linear(runtime, &layer->key, &normed, wide);
-        store_keys(shape, all, wide, first, part.rows);
+        store_keys(shape, all, wide, all->earlier + first, part.rows);
         oido_linear(runtime, &layer->value, &normed, wide);
-        store_values(runtime, all, wide, first, part.rows);
+        store_values(runtime, all, wide, all->earlier + first, part.rows);
     }
 
     /* Backwards, since the last span's norm is still at hand. */
@@ -205,7 +206,7 @@ static void attend_in_spans(oido_runtime *runtime, const oido_attention *layer,
         oido_enter(runtime, OIDO_STAGE_PROJECTIONS);
         oido_linear(runtime, &layer->query, &normed, wide);
         oido_enter(runtime, OIDO_STAGE_ATTENTION);
-        answer(runtime, layer, all, &work, wide, first, part.rows);
+        answer(runtime, layer, all, &work, wide, all->earlier + first, part.rows);
 
         oido_enter(runtime, OIDO_STAGE_PROJECTIONS);
         narrowed.rows = part.rows;
@@ -215,17 +216,45 @@ static void attend_in_spans(oido_runtime *runtime, const oido_attention *layer,
     }
 }
 
-const oido_tensor *oido_attend(oido_runtime *runtime, const oido_tensor *tensors,
+/* Copies `count` frames' keys and values, in whole groups, to the start of `to`. */
+static void copy_memories(const oido_shape *shape, const memories *to, const memories *from,
+                          int32_t first, int32_t count) {
+    const int32_t head_width = shape->head_width;
+    for (int32_t head = 0; head < shape->heads; head++)
+        memcpy(to->keys + head * to->padded * head_width,
+               from->keys + (head * from->padded + first) * head_width,
+               (size_t)(count * head_width));
+    for (int32_t channel = 0; channel < shape->heads * head_width; channel += OIDO_LANES)
+        memcpy(to->values + channel * to->padded,
+               from->values + channel * from->padded + first * OIDO_LANES,
+               (size_t)(count * OIDO_LANES));
+}
+
+const oido_tensor *oido_attend(oido_runtime *runtime, const oido_tensor *tensors, oido_past *past,
                                const oido_sums *residual) {
+    const oido_shape *shape = &runtime->shape;
     const oido_attention *layer = (const oido_attention *)tensors;
-    const oido_needs needs = oido_attention_needs(&runtime->shape, residual->rows);
+    const int32_t keys = past->frames + residual->rows,
+                  past_bytes = oido_attention_past_bytes(shape);
+    const oido_needs needs = oido_attention_needs(shape, keys);
     const oido_mark mark = oido_mark_memory(&runtime->memory);
 
-    int8_t *buffer = oido_take_fastest(&runtime->memory, needs.window_bytes,
-                                       oido_working_bytes(needs, OIDO_GOOD_SPAN));
-    const memories all = {buffer, buffer + needs.window_bytes / 2, residual->rows,
-                          oido_padded(residual->rows)};
+    int8_t *buffer =
+        oido_take_fastest(&runtime->memory, needs.window_bytes,
+                          oido_working_bytes(needs, oido_min(residual->rows, OIDO_GOOD_SPAN)));
+    const memories all = {buffer, buffer + needs.window_bytes / 2, keys, oido_padded(keys),
+                          past->frames};
+    const memories remembered = {.keys = (int8_t *)past->memory,
+                                 .values = (int8_t *)past->memory + past_bytes / 2,
+                                 .padded = shape->left_frames};
+    if (past->frames)
+        copy_memories(shape, &all, &remembered, 0, past->frames);
     attend_in_spans(runtime, layer, residual, &all, needs.frame_bytes);
+    if (past->advance) {
+        const int32_t end = past->frames + past->advance, count = oido_min(end, shape->left_frames);
+        copy_memories(shape, &remembered, &all, end - count, count);
+    }
+    past->memory += past_bytes;
     oido_release(&runtime->memory, mark);
     return (const oido_tensor *)(layer + 1);
 }

@@ -51,7 +51,7 @@ static void filter_all(oido_runtime *runtime, const oido_convolution *layer, con
     }
 }
 
-const oido_tensor *oido_convolve(oido_runtime *runtime, const oido_tensor *tensors,
+const oido_tensor *oido_convolve(oido_runtime *runtime, const oido_tensor *tensors, oido_past *past,
                                  const oido_sums *residual) {
     const oido_convolution *layer = (const oido_convolution *)tensors;
     const oido_needs needs = oido_convolution_needs(&runtime->shape, residual->rows);
@@ -61,10 +61,18 @@ const oido_tensor *oido_convolve(oido_runtime *runtime, const oido_tensor *tenso
     int16_t *padded = oido_take_fastest(&runtime->memory, needs.window_bytes,
                                         oido_working_bytes(needs, OIDO_GOOD_SPAN));
     const int32_t margin = runtime->shape.taps / 2 * residual->width;
-    memset(padded, 0, (size_t)margin * sizeof *padded);
-    memset(padded + margin + residual->rows * residual->width, 0, (size_t)margin * sizeof *padded);
+    const size_t margin_bytes = (size_t)margin * sizeof *padded;
+    if (past->continued)
+        memcpy(padded, past->memory, margin_bytes);
+    else
+        memset(padded, 0, margin_bytes);
+    memset(padded + margin + residual->rows * residual->width, 0, margin_bytes);
 
     gate_all(runtime, layer, residual, needs.frame_bytes, padded + margin);
+    if (past->advance)
+        memcpy(past->memory, padded + past->advance * residual->width, margin_bytes);
+    past->memory += oido_convolution_past_bytes(&runtime->shape);
+
     filter_all(runtime, layer, padded, residual);
     oido_release(&runtime->memory, mark);
     return (const oido_tensor *)(layer + 1);

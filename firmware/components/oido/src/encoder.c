@@ -27,7 +27,7 @@ static int32_t residual_bytes(const oido_shape *shape, int32_t frames) {
 }
 
 oido_mark oido_encoder_least_bytes(const oido_shape *shape) {
-    oido_mark least = greatest_needs(shape, shape->window_frames, LEAST_SPAN);
+    oido_mark least = greatest_needs(shape, shape->left_frames + shape->window_frames, LEAST_SPAN);
     least.external += residual_bytes(shape, shape->window_frames) + 2 * OIDO_BUFFER_SLACK;
     return least;
 }
@@ -56,26 +56,29 @@ static void score(oido_runtime *runtime, const oido_tensor *head, const oido_sum
 }
 
 void oido_encode(oido_runtime *runtime, const oido_header *header,
-                 const oido_spectrogram *spectrogram, int32_t features, oido_search *search) {
+                 const oido_spectrogram *spectrogram, int32_t features, const oido_past *start,
+                 oido_search *search) {
+    oido_past past = *start;
     const oido_shape *shape = &runtime->shape;
     const int32_t frames = (features + OIDO_SUBSAMPLING - 1) / OIDO_SUBSAMPLING;
     const oido_mark mark = oido_mark_memory(&runtime->memory);
 
     /* Every product adds to the residual stream, so it has the first call on internal RAM. */
-    int32_t reserve = greatest_needs(shape, frames, OIDO_GOOD_SPAN).internal;
+    int32_t reserve = greatest_needs(shape, past.frames + frames, OIDO_GOOD_SPAN / 2).internal;
     int16_t *values = oido_take_fastest(&runtime->memory, residual_bytes(shape, frames), reserve);
     const oido_sums residual = {values, (oido_level *)(values + frames * shape->width), frames,
                                 shape->width};
 
-    const oido_tensor *tensors =
-        oido_subsample(runtime, oido_image_front(header), spectrogram, features, &residual);
+    const oido_tensor *tensors = oido_subsample(runtime, oido_image_front(header), spectrogram,
+                                                features, past.continued, &residual);
     for (int32_t block = 0; block < shape->blocks; block++) {
         tensors = oido_feed_forward(runtime, tensors, &residual);
-        tensors = oido_attend(runtime, tensors, &residual);
-        tensors = oido_convolve(runtime, tensors, &residual);
+        tensors = oido_attend(runtime, tensors, &past, &residual);
+        tensors = oido_convolve(runtime, tensors, &past, &residual);
         tensors = oido_feed_forward(runtime, tensors, &residual);
         oido_norm_in_place(runtime, tensors++, &residual);
     }
-    score(runtime, tensors, &residual, search);
+    const oido_sums kept = oido_sums_part(&residual, 0, past.advance ? past.advance : frames);
+    score(runtime, tensors, &kept, search);
     oido_release(&runtime->memory, mark);
 }

@@ -7,6 +7,7 @@
 #define OIDO_ENCODER_H
 
 #include "layers.h"
+#include "past.h"
 #include "search.h"
 #include "spectrogram.h"
 
@@ -28,7 +29,7 @@ static inline int32_t oido_working_bytes(oido_needs needs, int32_t frames) {
 
 oido_needs oido_subsampling_needs(const oido_shape *shape);
 oido_needs oido_feed_forward_needs(const oido_shape *shape);
-oido_needs oido_attention_needs(const oido_shape *shape, int32_t frames);
+oido_needs oido_attention_needs(const oido_shape *shape, int32_t keys);
 oido_needs oido_convolution_needs(const oido_shape *shape, int32_t frames);
 
 /* Each module takes its tensors from `tensors` on, and returns the first that is not its own. */
@@ -36,12 +37,12 @@ oido_needs oido_convolution_needs(const oido_shape *shape, int32_t frames);
 /* Fills the residual stream from the spectrogram's first `features` frames. */
 const oido_tensor *oido_subsample(oido_runtime *runtime, const oido_front *front,
                                   const oido_spectrogram *spectrogram, int32_t features,
-                                  const oido_sums *residual);
+                                  bool continued, const oido_sums *residual);
 const oido_tensor *oido_feed_forward(oido_runtime *runtime, const oido_tensor *tensors,
                                      const oido_sums *residual);
-const oido_tensor *oido_attend(oido_runtime *runtime, const oido_tensor *tensors,
+const oido_tensor *oido_attend(oido_runtime *runtime, const oido_tensor *tensors, oido_past *past,
                                const oido_sums *residual);
-const oido_tensor *oido_convolve(oido_runtime *runtime, const oido_tensor *tensors,
+const oido_tensor *oido_convolve(oido_runtime *runtime, const oido_tensor *tensors, oido_past *past,
                                  const oido_sums *residual);
 
 /* At the start of a span's work: after `last` comes the next span's `first`, or what follows. */
@@ -53,9 +54,11 @@ static inline void oido_plan_span(oido_runtime *runtime, const oido_tensor *firs
 /* The least of each arena that oido_encode takes, for any window. */
 oido_mark oido_encoder_least_bytes(const oido_shape *shape);
 
-/* Runs the model on the spectrogram's first `features` frames, and gives the search their scores.
+/* Runs the model on the spectrogram's first `features` frames, and gives the search their scores:
+ * all of them, or those that join a stream's past.
  */
 void oido_encode(oido_runtime *runtime, const oido_header *header,
-                 const oido_spectrogram *spectrogram, int32_t features, oido_search *search);
+                 const oido_spectrogram *spectrogram, int32_t features, const oido_past *start,
+                 oido_search *search);
 
 #endif

@@ -8,6 +8,8 @@ struct oido_engine {
     oido_log_mel log_mel;
     oido_spectrogram spectrogram;
     oido_search search;
+    oido_past past;
+    bool was_speech;      /* the last window of a stream rose and fell */
     uint32_t frames_done; /* encoder frames of the clip before the spectrogram's first */
     bool finished;
 };
@@ -15,16 +17,16 @@ struct oido_engine {
 static void describe_image(const oido_header *header, oido_info *info) {
     const oido_shape *shape = &header->shape;
     const oido_mark encoder = oido_encoder_least_bytes(shape);
-    const int32_t overhead = oido_arena_overhead() + OIDO_BUFFER_SLACK;
+    const int32_t overhead = oido_arena_overhead() + 2 * OIDO_BUFFER_SLACK;
     memcpy(info->profile, header->profile, sizeof info->profile);
     info->image_bytes = header->image_bytes;
     info->image_id = header->checksum;
     info->window_samples = (uint32_t)shape->window_frames * OIDO_SUBSAMPLING * OIDO_HOP_SAMPLES;
     info->internal_bytes =
-        (uint32_t)(overhead + (int32_t)sizeof(oido_engine) +
+        (uint32_t)(overhead + (int32_t)sizeof(oido_engine) + oido_row_scratch_bytes(shape) +
                    oido_max(encoder.internal, (int32_t)sizeof(oido_spectrum_scratch)));
     info->external_bytes = (uint32_t)(overhead + encoder.external + oido_spectrogram_bytes(shape) +
-                                      oido_search_bytes(shape));
+                                      oido_past_bytes(shape) + oido_search_bytes(shape));
 }
 
 oido_status oido_inspect(const void *image, size_t bytes, oido_info *info) {
@@ -54,12 +56,17 @@ oido_status oido_open(const void *image, size_t bytes, const oido_config *config
                               .kernels = oido_fastest_kernels(),
                               .memory = memory};
 
+    runtime->row = oido_take(&runtime->memory.internal, oido_row_scratch_bytes(&runtime->shape));
+
     oido_stack *external = &runtime->memory.external;
     oido_weights_open(&runtime->weights, header, &runtime->config, external,
                       oido_max(external->bytes - (int32_t)least.external_bytes, 0));
     engine->header =
         runtime->weights.copy_bytes ? (const oido_header *)runtime->weights.copy : header;
-    oido_spectrogram_open(&engine->spectrogram, &runtime->shape, external);
+    const oido_tensor *statistics = &oido_image_front(engine->header)->statistics;
+    oido_spectrogram_open(&engine->spectrogram, &runtime->shape,
+                          oido_contents(&runtime->weights, statistics), external);
+    engine->past.memory = oido_take(external, oido_past_bytes(&runtime->shape));
     oido_search_open(&engine->search, runtime, engine->header);
     oido_reset(engine);
     *opened = engine;
@@ -77,7 +84,9 @@ void oido_reset(oido_engine *engine) {
     oido_log_mel_start(&engine->log_mel, oido_contents(&engine->runtime.weights, spectrum),
                        engine->runtime.shape.mels);
     oido_search_start_clip(&engine->search);
-    engine->spectrogram.frames = 0;
+    oido_spectrogram_start_clip(&engine->spectrogram);
+    engine->past = (oido_past){.memory = engine->past.memory};
+    engine->was_speech = false;
     engine->frames_done = 0;
     engine->finished = false;
 }
@@ -132,26 +141,39 @@ static bool window_overflows(oido_engine *engine) {
     return false;
 }
 
-static void transcribe(oido_engine *engine, int32_t features, bool last, oido_result *result) {
+/* Runs one window: all that is left of a clip, a stream's next step, or an utterance up to a pause.
+ */
+static void transcribe(oido_engine *engine, bool last, oido_result *result) {
+    const oido_shape *shape = &engine->runtime.shape;
     oido_spectrogram *spectrogram = &engine->spectrogram;
+    oido_past *past = &engine->past;
     oido_enter(&engine->runtime, OIDO_STAGE_LOG_MEL);
+    past->advance = last ? 0 : shape->chunk_frames;
+    const int32_t features =
+        last || past->advance ? spectrogram->frames : oido_spectrogram_pause(spectrogram);
+    const int32_t streamed = past->advance * OIDO_SUBSAMPLING;
+
+    /* A stream's window may be too short to judge, so it runs on for one step after speech. */
+    const bool is_speech = oido_spectrogram_varies(spectrogram, features);
+    const bool runs = features > 0 && (is_speech || engine->was_speech);
     oido_search_start_window(&engine->search, engine->frames_done);
-    if (oido_spectrogram_varies(spectrogram, features)) {
-        oido_spectrogram_measure(spectrogram, features);
-        oido_encode(&engine->runtime, engine->header, spectrogram, features, &engine->search);
+    if (runs) {
+        oido_spectrogram_measure(spectrogram, features, streamed);
+        oido_encode(&engine->runtime, engine->header, spectrogram, features, past, &engine->search);
     }
     oido_search_result(&engine->search, last, result);
-    oido_spectrogram_drop(spectrogram, features);
-    engine->frames_done += (uint32_t)features / OIDO_SUBSAMPLING;
+
+    past->continued = runs && streamed;
+    past->frames = runs ? oido_min(past->frames + past->advance, shape->left_frames) : 0;
+    engine->was_speech = is_speech && streamed;
+    oido_spectrogram_drop(spectrogram, streamed ? streamed : features);
+    engine->frames_done += (uint32_t)(streamed ? streamed : features) / OIDO_SUBSAMPLING;
 }
 
 bool oido_poll(oido_engine *engine, oido_result *result) {
     const bool overflows = window_overflows(engine), ready = overflows || engine->finished;
     if (ready) {
-        transcribe(engine,
-                   overflows ? oido_spectrogram_pause(&engine->spectrogram)
-                             : engine->spectrogram.frames,
-                   !overflows, result);
+        transcribe(engine, !overflows, result);
         if (result->last)
             oido_reset(engine);
     }
@@ -162,7 +184,9 @@ bool oido_poll(oido_engine *engine, oido_result *result) {
 oido_status oido_self_test(oido_engine *engine, oido_result *result) {
     const oido_tensor *clip = &oido_image_back(engine->header)->known_answer;
     oido_reset(engine);
-    oido_push(engine, oido_contents(&engine->runtime.weights, clip), (size_t)clip->columns);
+    const int16_t *samples = oido_contents(&engine->runtime.weights, clip);
+    for (size_t taken = 0; taken < (size_t)clip->columns; oido_poll(engine, result))
+        taken += oido_push(engine, samples + taken, (size_t)clip->columns - taken);
     oido_finish(engine);
     while (oido_poll(engine, result) && !result->last)
         ;

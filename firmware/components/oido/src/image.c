@@ -21,6 +21,14 @@ static bool padded_within(int32_t value, int32_t low, int32_t high) {
     return within(value, low, high) && value % OIDO_LANES == 0;
 }
 
+static bool window_is_valid(const oido_shape *s) {
+    if (s->chunk_frames == 0)
+        return within(s->window_frames, OIDO_MIN_FRAMES, OIDO_MAX_FRAMES) && s->left_frames == 0;
+    return padded_within(s->chunk_frames, 1, s->window_frames) &&
+           s->window_frames <= OIDO_MAX_STREAM_FRAMES &&
+           padded_within(s->left_frames, 0, OIDO_MAX_FRAMES - OIDO_MAX_STREAM_FRAMES);
+}
+
 static bool shape_is_valid(const oido_shape *s) {
     return within(s->mels, 4, OIDO_MAX_MELS) && s->mels % 4 == 0 &&
            padded_within(s->channels, 1, OIDO_MAX_WIDTH) &&
@@ -30,7 +38,8 @@ static bool shape_is_valid(const oido_shape *s) {
            padded_within(s->hidden, 1, OIDO_MAX_HIDDEN) && within(s->taps, 3, OIDO_MAX_TAPS) &&
            s->taps % 2 == 1 && within(s->blocks, 1, OIDO_MAX_BLOCKS) &&
            within(s->classes, 2, OIDO_MAX_CLASSES) && padded_within(s->reach, 1, OIDO_MAX_REACH) &&
-           within(s->window_frames, OIDO_MIN_FRAMES, OIDO_MAX_FRAMES) &&
+           s->heads * s->head_width <= OIDO_MAX_ALL_HEADS &&
+           (s->weight_bits == 8 || s->weight_bits == 4) && window_is_valid(s) &&
            within(s->beam, 1, OIDO_MAX_BEAM) &&
            padded_within(s->language_hidden, 0, OIDO_MAX_LANGUAGE_WIDTH) &&
            padded_within(s->language_embedding, s->language_hidden > 0, OIDO_MAX_LANGUAGE_WIDTH) &&
@@ -41,6 +50,7 @@ static uint32_t bytes_needed(const oido_tensor *t) {
     uint32_t rows = (uint32_t)t->rows, columns = (uint32_t)t->columns;
     switch (t->kind) {
     case OIDO_MATRIX:
+    case OIDO_PACKED_MATRIX:
         return rows / OIDO_LANES * (uint32_t)oido_group_bytes(t);
     case OIDO_SPECTRUM:
         return sizeof(oido_spectrum) + rows * sizeof(oido_filter) + columns * sizeof(float);
@@ -116,6 +126,7 @@ static void expect_language(walk *w, const oido_shape *s) {
 }
 
 static void expect_subsampling(walk *w, const oido_shape *s) {
+    expect(w, OIDO_VECTOR, 2, oido_padded(s->mels));
     expect(w, OIDO_VECTOR, 1, s->width);
     expect(w, OIDO_DEPTHWISE, OIDO_PATCH_TERMS, s->channels);
     if (s->rank)
@@ -132,13 +143,17 @@ static void expect_module(walk *w, const oido_shape *s) {
     expect(w, OIDO_VECTOR, 1, s->width);
 }
 
+static void expect_block_matrix(walk *w, int32_t rows, int32_t columns) {
+    expect(w, w->header->shape.weight_bits == 4 ? OIDO_PACKED_MATRIX : OIDO_MATRIX, rows, columns);
+}
+
 static void expect_feed_forward(walk *w, const oido_shape *s) {
     expect_module(w, s);
     for (int32_t done = 0; done < s->hidden; done += s->width) {
         int32_t slice = oido_min(s->width, s->hidden - done);
-        expect(w, OIDO_MATRIX, slice, s->width);
+        expect_block_matrix(w, slice, s->width);
         expect_gate(w, slice);
-        expect(w, OIDO_MATRIX, s->width, slice);
+        expect_block_matrix(w, s->width, slice);
     }
 }
 
@@ -146,21 +161,21 @@ static void expect_attention(walk *w, const oido_shape *s) {
     int32_t all_heads = s->heads * s->head_width;
     expect_module(w, s);
     for (int32_t matrix = 0; matrix < 3; matrix++)
-        expect(w, OIDO_MATRIX, all_heads, s->width);
+        expect_block_matrix(w, all_heads, s->width);
     expect(w, OIDO_VECTOR, 1, OIDO_LANES);
     expect(w, OIDO_VECTOR, 2, all_heads);
     expect(w, OIDO_MATRIX, s->heads * oido_position_entries(s), s->head_width);
-    expect(w, OIDO_MATRIX, s->width, all_heads);
+    expect_block_matrix(w, s->width, all_heads);
 }
 
 static void expect_convolution(walk *w, const oido_shape *s) {
     expect_module(w, s);
-    expect(w, OIDO_MATRIX, s->width, s->width);
-    expect(w, OIDO_MATRIX, s->width, s->width);
+    expect_block_matrix(w, s->width, s->width);
+    expect_block_matrix(w, s->width, s->width);
     expect_gate(w, s->width);
     expect(w, OIDO_DEPTHWISE, s->taps + 1, s->width);
     expect_gate(w, s->width);
-    expect(w, OIDO_MATRIX, s->width, s->width);
+    expect_block_matrix(w, s->width, s->width);
 }
 
 static bool directory_is_valid(const oido_header *header) {

@@ -27,8 +27,16 @@ static inline int32_t oido_position_entries(const oido_shape *shape) {
     return 2 * (shape->reach + OIDO_FAR_ENTRIES);
 }
 
+/* For a normed row, or a group of a packed matrix. */
+static inline int32_t oido_row_scratch_bytes(const oido_shape *shape) {
+    return shape->weight_bits == 4
+               ? oido_max(shape->width, shape->heads * shape->head_width) * OIDO_LANES
+               : 2 * shape->width;
+}
+
 static inline int32_t oido_group_bytes(const oido_tensor *matrix) {
-    return OIDO_GROUP_HEADER_BYTES + matrix->columns * OIDO_LANES;
+    return OIDO_GROUP_HEADER_BYTES +
+           matrix->columns * (matrix->kind == OIDO_PACKED_MATRIX ? OIDO_LANES / 2 : OIDO_LANES);
 }
 
 #endif

@@ -16,6 +16,7 @@
 #define OIDO_SUBSAMPLING 4 /* feature frames to an encoder frame */
 
 #define OIDO_NORM_LENGTH 32768 /* of a row, less its mean, before a norm's gains */
+#define OIDO_LOG_BITS 9        /* fraction bits of log-mel values, which are to base 2 */
 #define OIDO_FEATURE_BITS 10   /* fraction bits of normalised features */
 #define OIDO_PATCH_ONE 16384   /* the input that the first convolution's bias multiplies */
 #define OIDO_LEAST_EXPONENT (-40)
@@ -30,7 +31,9 @@
 #define OIDO_MAX_CLASSES 8192
 #define OIDO_MAX_PIECE_BYTES 63
 #define OIDO_MAX_REACH 512
-#define OIDO_MIN_FRAMES 32
+#define OIDO_MAX_ALL_HEADS 1024
+#define OIDO_MIN_FRAMES 32         /* of an utterance's window */
+#define OIDO_MAX_STREAM_FRAMES 256 /* of a stream's window */
 #define OIDO_MAX_FRAMES 1024
 #define OIDO_MAX_BEAM 16
 #define OIDO_MAX_LANGUAGE_WIDTH 1024
@@ -55,8 +58,13 @@ typedef struct {
     int32_t blocks;
     int32_t classes;       /* pieces and the blank */
     int32_t reach;         /* keys this near to a query have position scores of their own; padded */
+    int32_t weight_bits;   /* of the blocks' matrices: 8 or 4 */
     int32_t window_frames; /* the most encoder frames that run at once */
-    int32_t beam;          /* hypotheses in the search; 1 is greedy */
+    /* A stream keeps this much of each window, and runs the rest again with the next; padded. With
+     * 0, a window is a whole utterance. */
+    int32_t chunk_frames;
+    int32_t left_frames; /* earlier frames that a stream attends to; padded */
+    int32_t beam;        /* hypotheses in the search; 1 is greedy */
     int32_t language_embedding, language_hidden; /* padded; 0 for no language model */
     int32_t language_weight;
 } oido_shape;
@@ -77,6 +85,7 @@ typedef struct {
 typedef enum {
     /* (rows / 16) groups of 16 int16 gains, 16 int16 biases and (columns, 16) int8 weights */
     OIDO_MATRIX,
+    OIDO_PACKED_MATRIX, /* the same with 4-bit weights, as the unpack kernel reads them */
     OIDO_NORM,      /* (columns / 8, 2, 8) int16: gains, offsets. `scale` is features * epsilon */
     OIDO_VECTOR,    /* (rows, columns) int16: biases or gains */
     OIDO_DEPTHWISE, /* (columns / 8, rows, 8) int16 */
@@ -117,6 +126,8 @@ typedef struct {
 
 typedef struct {
     oido_tensor spectrum;
+    oido_tensor
+        statistics; /* vector: each band's fixed mean, then deviation; zeros to measure them */
     oido_tensor projection_bias;
     oido_tensor first; /* depthwise layout, OIDO_PATCH_TERMS rows */
 } oido_front;

@@ -136,6 +136,10 @@ typedef struct {
                          const oido_spectrum *spectrum, int32_t mels);
 
     void (*product)(const oido_product *product);
+    /* Widens 4-bit weights, n, to 8 * n - 60. Every 16 bytes give 16 weights from their low halves,
+     * then 16 from their high halves. `bytes` is a multiple of 32. */
+    void (*unpack)(int8_t *weights, const uint8_t *packed, int32_t bytes);
+
     void (*gate)(const oido_gating *gating);
     void (*depthwise)(const oido_depthwise *depthwise);
 
@@ -147,7 +151,7 @@ typedef struct {
     /* The largest value; the largest magnitude, at most 32767. */
     int32_t (*highest)(const int16_t *values, int32_t length);
     int32_t (*peak)(const int16_t *values, int32_t length);
-    /* At most OIDO_MOMENTS_LIMIT values. `moments` is aligned to 8. */
+    /* At most OIDO_MOMENTS_LIMIT values. `moments` is aligned to 4. */
     void (*moments)(const int16_t *values, int32_t length, oido_moments *moments);
 
     /* output = sat16((sat16(sat16(value - mean) * mantissa >> shift) * gain >> 15) + offset), where
@@ -189,7 +193,8 @@ typedef struct {
 
 #define OIDO_EACH_KERNEL(DO)                                                                       \
     DO(mel_energies)                                                                               \
-    DO(product) DO(gate) DO(depthwise) DO(convolve_patches) DO(highest) DO(peak) DO(moments)       \
+    DO(product)                                                                                    \
+    DO(unpack) DO(gate) DO(depthwise) DO(convolve_patches) DO(highest) DO(peak) DO(moments)        \
         DO(normalize) DO(add_scaled) DO(rectify) DO(narrow) DO(high_bytes) DO(exponentiate)        \
             DO(narrow_weights) DO(spread)
 

@@ -49,7 +49,7 @@ typedef struct {
 } cell;
 
 static void add(const cell *c, int16_t *values, const int16_t *addends) {
-    c->kernels->blend(values, addends, c->hidden, ONE, ONE);
+    c->kernels->add_scaled(values, addends, c->hidden, INT16_MAX, 15);
 }
 
 /* values *= sigmoid(gates) */

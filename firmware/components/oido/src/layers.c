@@ -90,7 +90,7 @@ static void norm_row(const oido_runtime *runtime, const oido_tensor *norm, int16
 void oido_norm(oido_runtime *runtime, const oido_tensor *norm, oido_quantized *to,
                const oido_sums *from) {
     oido_enter(runtime, OIDO_STAGE_NORMS);
-    _Alignas(16) int16_t normed[OIDO_MAX_WIDTH + OIDO_OVERREAD / 2];
+    int16_t *normed = runtime->row;
     const int32_t width = from->width;
     to->rows = from->rows;
     for (int32_t row = 0; row < from->rows; row++) {
@@ -140,6 +140,20 @@ oido_product oido_matrix_product(const oido_runtime *runtime, const oido_tensor 
     };
 }
 
+/* Each group is widened once, for all the rows. */
+static void multiply_packed(const oido_runtime *runtime, oido_product product) {
+    const uint8_t *packed = (const uint8_t *)product.weights;
+    const int32_t groups = product.groups;
+    product.weights = runtime->row, product.groups = 1;
+    for (int32_t group = 0; group < groups; group++, packed += product.weight_group_stride) {
+        runtime->kernels->unpack(runtime->row, packed, product.terms * OIDO_LANES / 2);
+        runtime->kernels->product(&product);
+        product.gains += product.gain_group_stride / 2;
+        product.addends += product.addend_group_stride / 2;
+        product.outputs += OIDO_LANES;
+    }
+}
+
 /* Works through the matrix a slab at a time, while the next slab is on its way to the cache. */
 static void multiply(oido_runtime *runtime, const oido_tensor *matrix, const oido_quantized *inputs,
                      int16_t *outputs, bool add_to_outputs) {
@@ -156,7 +170,10 @@ static void multiply(oido_runtime *runtime, const oido_tensor *matrix, const oid
         }
         oido_weights_reached(&runtime->weights,
                              matrix->offset + (uint32_t)((group + product.groups) * group_bytes));
-        runtime->kernels->product(&product);
+        if (matrix->kind == OIDO_PACKED_MATRIX)
+            multiply_packed(runtime, product);
+        else
+            runtime->kernels->product(&product);
     }
 }
 

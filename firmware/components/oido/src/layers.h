@@ -14,6 +14,7 @@ typedef struct {
     const oido_kernels *kernels;
     oido_memory memory;
     oido_weights weights;
+    void *row; /* scratch for one normed row, or one unpacked group of weights */
     oido_stage stage;
 } oido_runtime;
 

@@ -5,8 +5,6 @@
 
 #include "image_format.h"
 
-/* Fraction bits of a log-mel value, whose logarithm is to base 2. */
-#define OIDO_LOG_BITS 9
 /* Room for several hops, so that the samples seldom need moving. */
 #define OIDO_SAMPLE_BUFFER (OIDO_WINDOW_SAMPLES + 3 * OIDO_HOP_SAMPLES)
 

@@ -48,14 +48,22 @@ void oido_search_start_window(oido_search *search, uint32_t frame) {
     search->frame = frame;
 }
 
+typedef union {
+    int16_t scores[2];
+    uint32_t both;
+} score_pair;
+
 /* Each step is a bijection of the state, so a change to any one score changes the digest. */
 static void add_to_digest(uint32_t digest[2], const int16_t *scores, int32_t padded) {
     uint32_t low = digest[0], high = digest[1];
-    for (const uint16_t *pair = (const uint16_t *)scores, *end = pair + padded; pair < end;
-         pair += 2) {
-        low = (low ^ (pair[0] | (uint32_t)pair[1] << 16)) * 0x9E3779B1u;
-        low ^= low >> 16;
-        high += low;
+    const score_pair *pair = (const score_pair *)scores, *end = pair + padded / 2;
+    for (; pair < end; pair += OIDO_LANES / 2) {
+#pragma GCC unroll 8
+        for (int32_t i = 0; i < OIDO_LANES / 2; i++) {
+            low = (low ^ pair[i].both) * 0x9E3779B1u;
+            low ^= low >> 16;
+            high += low;
+        }
     }
     digest[0] = low, digest[1] = high;
 }

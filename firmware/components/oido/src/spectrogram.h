@@ -13,17 +13,26 @@ typedef struct {
 } oido_band;
 
 typedef struct {
+    int64_t squares;
+    int32_t sum;
+} oido_totals;
+
+typedef struct {
     /* (mels + 1, stride): by band, as subsampling reads them. The last row is each frame's
-     * loudness. */
+     * loudness. In a stream, the OIDO_SUBSAMPLING frames before the first are there too. */
     int16_t *values;
+    oido_totals *totals;  /* (mels): of a stream's earlier frames */
+    const int16_t *fixed; /* the image's statistics, or NULL to measure them */
     oido_band bands[OIDO_MAX_MELS];
     int32_t mels, stride, capacity;
     int32_t frames;
+    int32_t counted; /* frames in the totals */
 } oido_spectrogram;
 
 int32_t oido_spectrogram_bytes(const oido_shape *shape);
 void oido_spectrogram_open(oido_spectrogram *spectrogram, const oido_shape *shape,
-                           oido_stack *stack);
+                           const int16_t *statistics, oido_stack *stack);
+void oido_spectrogram_start_clip(oido_spectrogram *spectrogram);
 
 /* Counts the frame that has been written at values + frames. */
 void oido_spectrogram_add(oido_spectrogram *spectrogram);
@@ -35,8 +44,9 @@ int32_t oido_spectrogram_pause(const oido_spectrogram *spectrogram);
  * into something that the model finds words in. */
 bool oido_spectrogram_varies(const oido_spectrogram *spectrogram, int32_t frames);
 
-/* Sets `bands` from the first `frames` frames. */
-void oido_spectrogram_measure(oido_spectrogram *spectrogram, int32_t frames);
+/* Sets `bands` from the totals and the first `frames` frames, then adds `kept` of them to the
+ * totals. */
+void oido_spectrogram_measure(oido_spectrogram *spectrogram, int32_t frames, int32_t kept);
 
 void oido_spectrogram_drop(oido_spectrogram *spectrogram, int32_t frames);
 

@@ -10,10 +10,10 @@ typedef struct {
     oido_runtime *runtime;
     const oido_tensor *first, *reduce;
     const oido_spectrogram *spectrogram;
-    int32_t features;
-    int16_t *patches;        /* (BLOCK_STEPS, 16) */
-    int16_t *steps;          /* (BLOCK_STEPS, channels), or rank once reduced */
-    oido_quantized narrowed; /* (BLOCK_STEPS, channels), to be reduced */
+    int32_t earliest, features; /* the frames that exist: a stream has some before 0 */
+    int16_t *patches;           /* (BLOCK_STEPS, 16) */
+    int16_t *steps;             /* (BLOCK_STEPS, channels), or rank once reduced */
+    oido_quantized narrowed;    /* (BLOCK_STEPS, channels), to be reduced */
 } first_convolution;
 
 static int32_t inner_channels(const oido_shape *shape) {
@@ -28,19 +28,18 @@ oido_needs oido_subsampling_needs(const oido_shape *shape) {
 }
 
 /* One band's part of each patch: the three frames around each of `count` time steps. */
-static void gather_band(const first_convolution *conv, int32_t mel, int32_t first_step,
-                        int32_t count, int16_t *patch) {
+OIDO_OUT_OF_LINE void gather_band(const first_convolution *conv, int32_t mel, int32_t first_step,
+                                  int32_t count, int16_t *patch) {
     const oido_band band = conv->spectrogram->bands[oido_max(mel, 0)];
     const int16_t *values =
         conv->spectrogram->values + oido_max(mel, 0) * conv->spectrogram->stride;
-    const uint32_t end = mel < 0 ? 0 : (uint32_t)conv->features;
-    int32_t frame = 2 * first_step - 1;
-    int16_t shared = (uint32_t)frame < end ? oido_band_normalise(band, values[frame]) : 0;
-    for (int32_t step = 0; step < count; step++, patch += OIDO_LANES) {
-        patch[0] = shared;
-        patch[3] = (uint32_t)++frame < end ? oido_band_normalise(band, values[frame]) : 0;
-        patch[6] = shared = (uint32_t)++frame < end ? oido_band_normalise(band, values[frame]) : 0;
-    }
+    const int32_t first = 2 * first_step - 1, last = first + 2 * count;
+    const int32_t end = mel < 0 ? first : oido_min(conv->features, last + 1);
+    int16_t frames[2 * BLOCK_STEPS + 1] = {0};
+    for (int32_t frame = oido_max(first, conv->earliest); frame < end; frame++)
+        frames[frame - first] = oido_band_normalise(band, values[frame]);
+    for (const int16_t *frame = frames; frame < frames + 2 * count; frame += 2, patch += OIDO_LANES)
+        patch[0] = frame[0], patch[3] = frame[1], patch[6] = frame[2];
 }
 
 /* Fills `steps` with one frequency of the first convolution. Steps outside the clip are zero. */
@@ -61,7 +60,7 @@ static void convolve_steps(first_convolution *conv, int32_t frequency, int32_t f
         runtime->kernels->product(&product);
     }
     const int32_t channels = inner_channels(&runtime->shape);
-    if (first_step < 0)
+    if (2 * first_step < conv->earliest)
         memset(conv->steps, 0, (size_t)channels * sizeof *conv->steps);
     if (2 * (first_step + count - 1) >= conv->features)
         memset(conv->steps + (count - 1) * channels, 0, (size_t)channels * sizeof *conv->steps);
@@ -80,7 +79,7 @@ static void make_column(first_convolution *conv, int32_t frequency, int32_t firs
 
 const oido_tensor *oido_subsample(oido_runtime *runtime, const oido_front *front,
                                   const oido_spectrogram *spectrogram, int32_t features,
-                                  const oido_sums *residual) {
+                                  bool continued, const oido_sums *residual) {
     const oido_shape *shape = &runtime->shape;
     const oido_tensor *reduce = shape->rank ? &front->first + 1 : NULL;
     const oido_second_convolution *second =
@@ -95,6 +94,7 @@ const oido_tensor *oido_subsample(oido_runtime *runtime, const oido_front *front
                               .first = &front->first,
                               .reduce = reduce,
                               .spectrogram = spectrogram,
+                              .earliest = continued ? -OIDO_SUBSAMPLING : 0,
                               .features = features};
     conv.patches = oido_take(internal, BLOCK_STEPS * 2 * OIDO_LANES);
     conv.steps = oido_take(internal, BLOCK_STEPS * 2 * shape->channels);

@@ -7,7 +7,9 @@
 #include "../constants.h"
 #include "layout.h"
 
-/* The first `locals` bytes at a1, at least 16, are the kernel's own. */
+/* The first `locals` bytes at a1, at least 16, are the kernel's own. The ABI aligns a1 to 16; clang
+ * 22 does not for a call with more than six words of arguments, so the engine makes none that leads
+ * to a kernel. The simulator would refuse it. */
 .macro kernel name, locals=16
     .text
     .align 4

@@ -65,7 +65,11 @@ kernel moments
     ee.vmulas.s16.accx.ld.ip q0, a5, 16, q0, q0
     ee.vmulas.s16.accx.ld.ip q1, a5, 16, q1, q1
 1:  movi a6, ones
-    ee.st.accx.ip a4, MOMENTS_squares
+    rur.accx_0 a7
+    rur.accx_1 a8
+    extui a8, a8, 0, 8
+    s32i a7, a4, MOMENTS_squares
+    s32i a8, a4, MOMENTS_squares + 4
     ld.qr q2, a6, 0
     ee.vld.128.ip q0, a2, 16
     ee.vld.128.ip q1, a2, 16
@@ -134,38 +138,53 @@ kernel rectify
 1:
 end_kernel rectify
 
-/* a2 outputs, a3 values, a4 length, a5 mantissa, and the shift in SAR. Keeps the high bytes of the
- * scaled values plus `first` and `second`, and returns their dot product with `partner`. */
-.macro narrow_row first, second, partner
+/* a2 outputs, a3 values, a4 length, a5 mantissa, a6 shift. Each store rides on the next chunk's add. */
+kernel narrow
+    movi a7, halves
+    ssr a6
     broadcast q7, a5
+    ld.qr q6, a7, 0
+    start_row a3, a4
+    ee.vmul.s16.ld.incp q0, a3, q2, q0, q7
+    ee.vmul.s16.ld.incp q1, a3, q4, q1, q7
+    ee.vadds.s16 q2, q2, q6
+    ee.vadds.s16 q3, q4, q6
+    ee.zero.accx
+    addi a4, a4, -1
+    loopnez a4, 1f
+    ee.vunzip.8 q2, q3
+    ee.vmul.s16.ld.incp q0, a3, q2, q0, q7
+    ee.vmul.s16.ld.incp q1, a3, q4, q1, q7
+    ee.vmulas.s8.accx q3, q3
+    ee.vadds.s16 q2, q2, q6
+    ee.vadds.s16.st.incp q3, a2, q3, q4, q6
+1:  ee.vunzip.8 q2, q3
+    ee.vmulas.s8.accx q3, q3
+    ee.vst.128.ip q3, a2, 0
+    movi a2, 0
+    ee.srs.accx a2, a2, 0
+end_kernel narrow
+
+/* a2 outputs, a3 values, a4 length, a5 mantissa */
+kernel narrow_weights
+    movi a7, dither
+    ssai 15
+    broadcast q7, a5
+    ld.qr q4, a7, 0
+    ld.qr q5, a7, 16
+    ld.qr q6, a7, byte_ones - dither
     start_row a3, a4
     ee.zero.accx
     loop a4, 1f
     ee.vmul.s16.ld.incp q0, a3, q2, q0, q7
     ee.vmul.s16.ld.incp q1, a3, q3, q1, q7
-    ee.vadds.s16 q2, q2, \first
-    ee.vadds.s16 q3, q3, \second
+    ee.vadds.s16 q2, q2, q4
+    ee.vadds.s16 q3, q3, q5
     ee.vunzip.8 q2, q3
-    ee.vmulas.s8.accx q3, \partner
+    ee.vmulas.s8.accx q3, q6
     ee.vst.128.ip q3, a2, 16
 1:  movi a2, 0
     ee.srs.accx a2, a2, 0
-.endm
-
-kernel narrow
-    movi a7, halves
-    ssr a6
-    ld.qr q4, a7, 0
-    narrow_row q4, q4, q3
-end_kernel narrow
-
-kernel narrow_weights
-    movi a7, dither
-    ssai 15
-    ld.qr q4, a7, 0
-    ld.qr q5, a7, 16
-    ld.qr q6, a7, byte_ones - dither
-    narrow_row q4, q5, q6
 end_kernel narrow_weights
 
 /* a2 outputs, a3 stride, a4 values, a5 length */

@@ -46,6 +46,15 @@ static inline void product(const oido_product *p) {
     }
 }
 
+static void unpack(int8_t *restrict weights, const uint8_t *packed, int32_t bytes) {
+    for (int32_t start = 0; start < bytes; start += OIDO_LANES, weights += 2 * OIDO_LANES) {
+        for (int32_t lane = 0; lane < OIDO_LANES; lane++) {
+            weights[lane] = (int8_t)(8 * (packed[start + lane] & 15) - 60);
+            weights[OIDO_LANES + lane] = (int8_t)(8 * (packed[start + lane] >> 4) - 60);
+        }
+    }
+}
+
 /* One step of Horner's rule. The curves' coefficients keep every step within an int16. */
 static inline int16_t horner(int16_t so_far, int16_t x, int32_t shift, int16_t coefficient) {
     return (int16_t)(multiply(x, so_far, shift) + coefficient);
@@ -221,6 +230,6 @@ static void spread(int16_t *outputs, int32_t length, const int16_t *table, int32
 
 /* A kernel set of these functions, with any product. */
 #define OIDO_KERNELS_WITH(product_kernel)                                                          \
-    {mel_energies, product_kernel, gate,           depthwise,  convolve_patches, highest,          \
-     peak,         moments,        normalize,      add_scaled, rectify,          narrow,           \
-     high_bytes,   exponentiate,   narrow_weights, spread}
+    {mel_energies, product_kernel, unpack,       gate,           depthwise,  convolve_patches,     \
+     highest,      peak,           moments,      normalize,      add_scaled, rectify,              \
+     narrow,       high_bytes,     exponentiate, narrow_weights, spread}
