@@ -106,6 +106,18 @@ def test_a_mistake_is_named(tmp_path, content, expected):
     assert [part for part in expected if part not in str(error.value)] == [], str(error.value)
 
 
+def test_the_fingerprint_follows_every_setting_but_not_the_folder(tmp_path):
+    additions = ["", "commands: a.txt", "leading_phrase: oido", "language_model:\n  beam: 4"]
+    additions += ["quantize:\n  window_seconds: 9", "model:\n  file: a.nemo"]
+    (tmp_path / "moved").mkdir()
+    here, moved = (
+        [load(folder, f"extends: int8\n{more}").fingerprint for more in additions]
+        for folder in (tmp_path, tmp_path / "moved")
+    )
+    assert here == moved
+    assert len(set(here)) == len(additions)
+
+
 def test_a_long_chain_is_refused(tmp_path):
     for index in range(9):
         (tmp_path / f"{index}.yaml").write_text(f"extends: {index + 1}.yaml")

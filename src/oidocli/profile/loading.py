@@ -29,8 +29,14 @@ class Profile:
     @property
     def fingerprint(self) -> str:
         """Changes with whatever changes a build, and not with the profile's folder."""
-        model = self.model.model_copy(update={"file": Path(self.model.file).name})
-        return hashlib.sha256(repr([model, self.quantize]).encode()).hexdigest()[:16]
+        sections = [self.model, self.quantize, self.language_model]
+        settings = [*(section.model_dump() for section in sections if section), vars(self.words)]
+        plain = [
+            (key, Path(value).name if key == "file" or isinstance(value, Path) else value)
+            for section in settings
+            for key, value in section.items()
+        ]
+        return hashlib.sha256(repr(plain).encode()).hexdigest()[:16]
 
 
 def load_profile(reference: str) -> Profile:
