@@ -1,10 +1,11 @@
 """Has NeMo itself write the small random models in tests/model/data/, and its outputs for them.
 
 pip install "nemo_toolkit[asr]"
-python tools/make_nemo_fixture.py
+python tools/make_nemo_fixture.py [tiny] [options] [transducer]
 """
 
 import contextlib
+import sys
 import tempfile
 from pathlib import Path
 
@@ -12,13 +13,15 @@ import numpy as np
 import sentencepiece
 import soundfile
 import torch
-from nemo.collections.asr.models import EncDecCTCModel, EncDecCTCModelBPE
+from nemo.collections.asr.models import EncDecCTCModel, EncDecCTCModelBPE, EncDecRNNTModel
 from omegaconf import OmegaConf
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT / "tests" / "model" / "data"
 SPEECH = ROOT / "src" / "oidocli" / "speech" / "check.flac"
 MODULES = "nemo.collections.asr.modules"
+
+BLANK_BIAS = 7
 
 START = 8_000
 # One and two frames, each remainder of the frame count by four, and either side of a hop.
@@ -104,6 +107,33 @@ def options():
     return EncDecCTCModel(OmegaConf.create({**settings, "labels": characters}))
 
 
+def transducer():
+    """NVIDIA's layout, with sizes that fill no vector, and the letters of Spanish."""
+    characters = list(" abcdefghijklmnopqrstuvwxyzáéíóúüñ")
+    settings = config(
+        {"features": 20, "pad_to": 0},
+        {"d_model": 24, "n_heads": 2, "n_layers": 1, "conv_kernel_size": 5},
+        {},
+    )
+    settings |= {
+        "labels": characters,
+        "model_defaults": {"enc_hidden": 24, "pred_hidden": 40},
+        "decoder": {
+            "_target_": f"{MODULES}.RNNTDecoder",
+            "prednet": {"pred_hidden": 40, "pred_rnn_layers": 1},
+        },
+        "joint": {
+            "_target_": f"{MODULES}.RNNTJoint",
+            "jointnet": {"joint_hidden": 56, "activation": "relu", "dropout": 0.1},
+        },
+        "decoding": {
+            "strategy": "greedy",
+            "greedy": {"max_symbols": 3, "preserve_alignments": True},
+        },
+    }
+    return EncDecRNNTModel(OmegaConf.create(settings))
+
+
 def randomise(model):
     """NeMo starts gains at one and offsets, u and v at zero, which would hide mistakes."""
     for name, tensor in model.state_dict().items():
@@ -111,7 +141,9 @@ def randomise(model):
             continue
         if name.endswith("running_var") or ("norm" in name and name.endswith("weight")):
             tensor.uniform_(0.5, 1.5)
-        elif name.endswith("weight"):
+        elif name.endswith("embed.weight"):
+            tensor[:-1].normal_(0, 2)  # training leaves the blank's row at zero
+        elif name.endswith(("weight", "weight_ih_l0", "weight_hh_l0")):
             tensor.normal_(0, tensor[0].numel() ** -0.5)
         else:
             tensor.normal_(0, 0.5 if "pos_bias" in name else 0.1)
@@ -127,15 +159,35 @@ def run(model, samples):
     return outputs
 
 
+def run_transducer(model, samples):
+    """Sharpens the joint and favours the blank, so that a frame emits none, some or the most."""
+    model.joint.pred.weight *= 3
+    model.joint.joint_net[-1].weight *= 4
+    model.joint.joint_net[-1].bias[-1] += BLANK_BIAS
+    signal = torch.from_numpy(samples[None] / 32768).float()
+    encoded, frames = model(input_signal=signal, input_signal_length=torch.tensor([len(samples)]))
+    (best,) = model.decoding.rnnt_decoder_predictions_tensor(
+        encoded, frames, return_hypotheses=True
+    )
+    decisions = [(frame, one) for frame, row in enumerate(best.alignments) for one, _ in row]
+    return {
+        "frames": np.array([frame for frame, _ in decisions]),
+        "log_probabilities": np.array([scores.numpy() for _, scores in decisions]),
+        "text": best.text,
+    }
+
+
 def main():
     samples, _ = soundfile.read(SPEECH, dtype="int16")
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), torch.no_grad():
-        for make in (tiny, options):
+        for make, use in ((tiny, run), (options, run), (transducer, run_transducer)):
+            if sys.argv[1:] and make.__name__ not in sys.argv:
+                continue
             torch.manual_seed(0)
             model = make().eval()
             randomise(model)
+            np.savez_compressed(DATA / f"{make.__name__}.npz", **use(model, samples))
             model.save_to(str(DATA / f"{make.__name__}.nemo"))
-            np.savez_compressed(DATA / f"{make.__name__}.npz", **run(model, samples))
 
 
 if __name__ == "__main__":

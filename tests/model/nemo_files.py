@@ -1,4 +1,4 @@
-"""Takes NeMo's own tiny.nemo apart and saves it again in other ways."""
+"""Takes NeMo's own files apart and saves them again in other ways."""
 
 import io
 import pickle
@@ -18,11 +18,12 @@ from oidocli.model.torch_file import read_tensors
 
 DATA = Path(__file__).parent / "data"
 TINY = DATA / "tiny.nemo"
+TRANSDUCER = DATA / "transducer.nemo"
 
 
 class Parts:
-    def __init__(self):
-        with tarfile.open(TINY) as archive:
+    def __init__(self, path=TINY):
+        with tarfile.open(path) as archive:
             self.files = {
                 PurePosixPath(member.name).name: archive.extractfile(member).read()
                 for member in archive
@@ -30,7 +31,9 @@ class Parts:
             }
         self.config = YAML(typ="safe").load(self.files.pop("model_config.yaml"))
         self.tensors = read_tensors(self.files.pop("model_weights.ckpt"))
-        self.tokenizer = self.config["tokenizer"]["model_path"].removeprefix("nemo:")
+        self.tokenizer = (
+            self.config.get("tokenizer", {}).get("model_path", "").removeprefix("nemo:")
+        )
 
     def save(self, path, *, mode="w", prefix="./"):
         """An entry in `files` wins over `config` and `tensors`; None leaves the member out."""
@@ -49,6 +52,17 @@ class Parts:
                     member.size = len(data)
                     archive.addfile(member, io.BytesIO(data))
         return path
+
+
+def tnm_sized_tensors(pieces):
+    """tiny.nemo's state dict, cut or repeated to sizes that `.tnm` can hold in 4 bits."""
+    sizes = {72: 48, 144: 96, 40: 12, 640: 240, 64: 80, 61: pieces + 1}
+    tensors = {}
+    for name, tensor in Parts().tensors.items():
+        shape = (2, 24) if "pos_bias" in name else [sizes.get(size, size) for size in tensor.shape]
+        places = (np.arange(new) % old for new, old in zip(shape, tensor.shape, strict=True))
+        tensors[name] = tensor[np.ix_(*places)]
+    return tensors
 
 
 @dataclass

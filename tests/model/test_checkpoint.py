@@ -159,7 +159,7 @@ def test_numeric_feature_options_are_honoured(parts, path):
         ("encoder", {"_target_": f"{MODULES}.ConvASREncoder"}, "Citrinet"),
         ("encoder", {"_target_": f"{MODULES}.SqueezeformerEncoder"}, "SqueezeformerEncoder"),
         ("encoder", {"_target_": None}, "has no encoder"),
-        ("joint", {"_target_": f"{MODULES}.RNNTJoint"}, "transducer"),
+        ("aux_ctc", {"ctc_loss_weight": 0.3}, "hybrid"),
         ("decoder", {"_target_": f"{MODULES}.LSTMDecoder"}, "LSTMDecoder"),
         ("preprocessor", {"_target_": f"{MODULES}.AudioToMFCCPreprocessor"}, "MFCC"),
     ],

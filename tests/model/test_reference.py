@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from model.nemo_files import DATA
@@ -6,6 +8,7 @@ from support.random_model import random_conformer
 from oidocli import speech
 from oidocli.audio import read_audio
 from oidocli.model.checkpoint import load_checkpoint
+from oidocli.model.conformer import Linear, Streaming
 from oidocli.model.positions import sinusoids
 from oidocli.model.reference import Reference
 
@@ -108,6 +111,43 @@ def test_taps_are_the_values_that_their_names_say():
     check(tap("output"), normed(block.norm, x))
     check(taps["scores"], apply(model.head, tap("output")))
     check(taps["scores"], Reference(model, threads=1).scores(clip))
+
+
+def test_fixed_feature_statistics():
+    model = random_conformer(layers=1)
+    mean, deviation = np.linspace(-12, -8, 32, dtype="f"), np.linspace(2, 4, 32, dtype="f")
+    features = replace(model.features, fixed_mean=mean, fixed_deviation=deviation)
+    reference = Reference(replace(model, features=features), threads=1, taps=True)
+    taps = reference.activations(speech.check_clip())
+    np.testing.assert_allclose(taps["features"], (taps["log_mel"] - mean) / deviation, atol=1e-5)
+
+
+@pytest.mark.parametrize(("chunk", "left", "chunks_seen"), [(8, 12, 3), (5, 5, 2), (7, 0, 1)])
+def test_streaming_limits_attention_and_convolution_to_chunks(chunk, left, chunks_seen):
+    model = random_conformer(layers=1)
+    (block,) = model.blocks
+    # Without queries, attention is the plain mean of the values that a frame can see.
+    zeros = {name: 0 * getattr(block.attention, name) for name in ("content_bias", "position_bias")}
+    query = Linear(0 * block.attention.query.weight, 0 * block.attention.query.bias)
+    block = replace(block, attention=replace(block.attention, query=query, **zeros))
+    reference = Reference(
+        replace(model, blocks=(block,)), threads=1, taps=True, streaming=Streaming(chunk, left)
+    )
+    taps = reference.activations(speech.check_clip()[:25_600])
+    values, gated = taps["blocks.0.attention.value"], taps["blocks.0.convolution.gated"]
+    depthwise = block.convolution.depthwise
+
+    for frame in range(40):
+        end = (frame // chunk + 1) * chunk
+        seen = values[max(end - chunks_seen * chunk, 0) : end]
+        np.testing.assert_allclose(
+            taps["blocks.0.attention.context"][frame], seen.mean(0), atol=1e-4
+        )
+        around = np.pad(gated[:end], [(4, 4), (0, 0)])[frame : frame + 9]
+        expected = (around * depthwise.weight.T).sum(0) + depthwise.bias
+        np.testing.assert_allclose(
+            taps["blocks.0.convolution.depthwise"][frame], expected, atol=1e-4
+        )
 
 
 def test_sinusoids():

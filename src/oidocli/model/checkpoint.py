@@ -1,12 +1,10 @@
-"""Imports a NeMo Conformer-CTC checkpoint as the float model."""
+"""Imports a NeMo Conformer checkpoint, CTC or transducer, as the float model."""
 
-import math
 from pathlib import Path
 
 import numpy as np
 
-from oidocli.errors import OidoError
-from oidocli.model import nemo_archive
+from oidocli.model import nemo_archive, tnm
 from oidocli.model.conformer import (
     Attention,
     Block,
@@ -18,11 +16,13 @@ from oidocli.model.conformer import (
     Linear,
     Norm,
     Subsampling,
+    Transducer,
 )
 from oidocli.model.nemo_config import Config, read_config
 from oidocli.model.nemo_pieces import read_pieces
-from oidocli.model.refusal import Refusal, damaged, quote, unsupported
+from oidocli.model.refusal import Refusal, damaged, naming, quote, unsupported
 from oidocli.model.torch_file import read_tensors
+from oidocli.model.torch_layout import arrange_subsampling
 
 _WINDOW = 400
 _TRANSFORM = 512
@@ -31,18 +31,19 @@ _IGNORED_SUFFIXES = (".num_batches_tracked", "encoder.pos_enc.pe")
 
 
 def load_checkpoint(path: Path | str) -> Conformer:
-    """Reads a `.nemo` file, or raises `OidoError` with the reason why it cannot be used."""
-    try:
-        members = nemo_archive.read_members(Path(path))
+    """Reads a `.nemo` or `.tnm` file, or raises `OidoError` with the reason why not."""
+    path = Path(path)
+    with naming(path, "Give --model the path of a .nemo or .tnm file."):
+        with path.open("rb") as file:
+            start = file.read(len(tnm.MAGIC))
+        if start == tnm.MAGIC or path.suffix.lower() == ".tnm":
+            return tnm.read_tnm(path)
+        if path.suffix.lower() == ".tlm":
+            raise Refusal("is a language model", "Give --model the .tnm file that goes with it.")
+        members = nemo_archive.read_members(path)
         config = read_config(members[nemo_archive.CONFIG])
         pieces = read_pieces(config, members)
         return _assemble(_Tensors(read_tensors(members[nemo_archive.WEIGHTS])), config, pieces)
-    except Refusal as refusal:
-        raise OidoError(f"{path} {refusal.problem}.", refusal.next_step) from refusal
-    except OSError as error:
-        raise OidoError(
-            f"Cannot read {path}: {error.strerror}.", "Give --model the path of a .nemo file."
-        ) from error
 
 
 class _Tensors:
@@ -50,6 +51,9 @@ class _Tensors:
 
     def __init__(self, tensors: dict[str, Floats]) -> None:
         self._tensors = tensors
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._tensors
 
     def take(self, name: str, *shape: int | None) -> Floats:
         """None in the shape stands for any size."""
@@ -91,9 +95,36 @@ def _assemble(tensors: _Tensors, config: Config, pieces: tuple[str, ...]) -> Con
     blocks = tuple(
         _block(tensors, config, f"encoder.layers.{index}", width) for index in range(config.layers)
     )
-    head = tensors.linear("decoder.decoder_layers.0", len(pieces) + 1, width, 1)
+    if config.max_symbols is None:
+        head = tensors.linear("decoder.decoder_layers.0", len(pieces) + 1, width, 1)
+        transducer = None
+    else:
+        head = tensors.linear("joint.enc", None, width)
+        transducer = _transducer(tensors, len(pieces), len(head.bias), config.max_symbols)
     tensors.refuse_remaining()
-    return Conformer(features, subsampling, blocks, head, pieces)
+    return Conformer(features, subsampling, blocks, head, pieces, transducer=transducer)
+
+
+def _transducer(tensors: _Tensors, pieces: int, joint: int, max_symbols: int) -> Transducer:
+    embedding = tensors.take("decoder.prediction.embed.weight", None, None)
+    rows, width = embedding.shape
+    if rows - pieces not in (0, 1):  # `blank_as_pad` adds a row of zeros
+        raise unsupported(f"has {rows} rows in decoder.prediction.embed, for {pieces} pieces")
+
+    def lstm(part: str) -> Linear:
+        prefix = "decoder.prediction.dec_rnn.lstm"
+        weight = tensors.take(f"{prefix}.weight_{part}_l0", 4 * width, width)
+        return Linear(weight, tensors.take(f"{prefix}.bias_{part}_l0", 4 * width))
+
+    after_dropout = "joint.joint_net.2.weight" in tensors
+    return Transducer(
+        embedding=embedding[:pieces],
+        input=lstm("ih"),
+        recurrent=lstm("hh"),
+        prediction=tensors.linear("joint.pred", joint, width),
+        output=tensors.linear(f"joint.joint_net.{2 if after_dropout else 1}", pieces + 1, joint),
+        max_symbols=max_symbols,
+    )
 
 
 def _features(tensors: _Tensors, config: Config) -> Features:
@@ -113,16 +144,7 @@ def _subsampling(tensors: _Tensors, config: Config, mels: int) -> Subsampling:
     channels = len(first.bias)
     second = tensors.linear("encoder.pre_encode.conv.2", channels, channels, 3, 3)
     projection = tensors.linear("encoder.pre_encode.out", None, channels * mels // 4)
-    scale = math.sqrt(len(projection.bias)) if config.x_scaling else 1.0
-
-    def channels_last(weight: Floats) -> Floats:
-        return weight.reshape(len(weight), channels, -1).swapaxes(1, 2).reshape(weight.shape)
-
-    return Subsampling(
-        first,
-        Linear(channels_last(second.weight), second.bias),
-        Linear(channels_last(projection.weight) * scale, projection.bias * scale),
-    )
+    return arrange_subsampling(first, second, projection, x_scaling=config.x_scaling)
 
 
 def _block(tensors: _Tensors, config: Config, prefix: str, width: int) -> Block:

@@ -6,7 +6,7 @@ import tarfile
 import zlib
 from pathlib import Path, PurePosixPath
 
-from oidocli.model.refusal import Refusal
+from oidocli.model.refusal import Refusal, explain_other_format
 
 CONFIG = "model_config.yaml"
 WEIGHTS = "model_weights.ckpt"
@@ -14,18 +14,7 @@ WEIGHTS = "model_weights.ckpt"
 MAX_BYTES = 1 << 30  # unpacked; Conformer-CTC Large, nine times what a board holds, takes half
 MAX_MEMBERS = 1_000
 
-_NEXT_STEP = "Give the .nemo file of a Conformer-CTC model."
-_OTHER_FORMATS = {
-    b"version https://git-lfs": (
-        "is a Git LFS pointer, not the model",
-        "Run `git lfs pull`, or download the file itself.",
-    ),
-    b"<": ("is a web page, not the model", "Download the file itself, not its page."),
-    b"PK": (
-        "is a zip or a bare PyTorch checkpoint, not a .nemo file",
-        "Unzip it, or save the model with NeMo's save_to().",
-    ),
-}
+_NEXT_STEP = "Give the .nemo file of a Conformer model, or a .tnm file."
 
 
 def read_members(path: Path) -> dict[str, bytes]:
@@ -51,17 +40,8 @@ def _read_tar(path: Path) -> bytes:
     if len(data) > MAX_BYTES:
         raise _too_large()
     if data[257:262] != b"ustar":
-        raise _explain_other_format(data[:512])
+        raise explain_other_format(data) or Refusal("is not a .nemo file", _NEXT_STEP)
     return data
-
-
-def _explain_other_format(start: bytes) -> Refusal:
-    if not start:
-        return Refusal("is empty", "Download or copy it again.")
-    for magic, words in _OTHER_FORMATS.items():
-        if start.lstrip().startswith(magic):
-            return Refusal(*words)
-    return Refusal("is not a .nemo file", _NEXT_STEP)
 
 
 def _read_files(archive: tarfile.TarFile) -> dict[str, bytes]:

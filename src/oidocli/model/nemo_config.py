@@ -21,6 +21,7 @@ _CLASSES = {
     "decoder": "ConvASRDecoder",
     "preprocessor": "AudioToMelSpectrogramPreprocessor",
 }
+_TRANSDUCER_CLASSES = _CLASSES | {"decoder": "RNNTDecoder", "joint": "RNNTJoint"}
 
 # The values that each option may have. The first is NeMo's default.
 _FIXED: dict[str, dict[str, tuple[object, ...]]] = {
@@ -49,7 +50,10 @@ _FIXED: dict[str, dict[str, tuple[object, ...]]] = {
         "reduction": (None,),
         "global_tokens": (0,),
     },
-    "decoder": {"add_blank": (True,)},
+    "decoder": {"add_blank": (True,), "normalization_mode": (None,)},
+    "decoder.prednet": {"pred_rnn_layers": (1,)},
+    "joint": {"num_extra_outputs": (0,)},
+    "joint.jointnet": {"activation": ("relu", "ReLU")},
 }
 _NAMED_GUARDS = {"tiny": float(np.finfo(np.float32).tiny), "eps": float(np.finfo(np.float32).eps)}
 
@@ -64,6 +68,7 @@ class Config:
     has_biases: bool  # in the blocks' linear and convolution layers
     tokenizer_path: str | None  # None for a model of characters
     vocabulary: object
+    max_symbols: int | None  # a frame; None unless it is a transducer
 
 
 def read_config(data: bytes) -> Config:
@@ -81,6 +86,10 @@ def read_config(data: bytes) -> Config:
     half = _count(encoder, "conv_kernel_size", 31) // 2
     _require("encoder", "conv_context_size", encoder.get("conv_context_size"), (None, [half, half]))
     _require("encoder", "feat_out", encoder.get("feat_out", -1), (-1, encoder.get("d_model")))
+    prednet = _section(root, "decoder.prednet")
+    sizes = (-1, prednet.get("pred_hidden"))
+    _require("decoder.prednet", "rnn_hidden_size", prednet.get("rnn_hidden_size", -1), sizes)
+    is_transducer = "joint" in root
 
     return Config(
         preemphasis=_preemphasis(features.get("preemph", 0.97)),
@@ -90,7 +99,8 @@ def read_config(data: bytes) -> Config:
         x_scaling=bool(encoder.get("xscaling", True)),
         has_biases=bool(encoder.get("use_bias", True)),
         tokenizer_path=_tokenizer_path(_section(root, "tokenizer")),
-        vocabulary=_section(root, "decoder").get("vocabulary"),
+        vocabulary=_section(root, "joint" if is_transducer else "decoder").get("vocabulary"),
+        max_symbols=_max_symbols(_section(root, "decoding.greedy")) if is_transducer else None,
     )
 
 
@@ -108,7 +118,8 @@ def _parse(data: bytes) -> Section:
 
 def _section(root: Section, name: str) -> Section:
     """The first releases wrote `cls` and `params` where later ones have `_target_` and options."""
-    section = root.get(name)
+    outer, _, inner = name.rpartition(".")
+    section = (_section(root, outer) if outer else root).get(inner)
     if not isinstance(section, dict):
         return {}
     if isinstance(section.get("params"), dict):
@@ -127,9 +138,9 @@ def _check_architecture(root: Section) -> None:
         raise unsupported("is a Citrinet, QuartzNet or Jasper model (ConvASREncoder)")
     if encoder.get("subsampling") == "dw_striding" and _class_name(encoder) == _CLASSES["encoder"]:
         raise unsupported("is a FastConformer model (encoder.subsampling: dw_striding)")
-    if "joint" in root:
-        raise unsupported("is a transducer (RNN-T) model")
-    for section, expected in _CLASSES.items():
+    if "aux_ctc" in root:
+        raise unsupported("is a hybrid of a transducer and a CTC model (aux_ctc)")
+    for section, expected in (_TRANSDUCER_CLASSES if "joint" in root else _CLASSES).items():
         found = _class_name(_section(root, section))
         if not found:
             raise unsupported(f"has no {section} (it is a {quote(_class_name(root, 'target'))})")
@@ -147,6 +158,13 @@ def _count(encoder: Section, option: str, default: int | None) -> int:
     value = encoder.get(option, default)
     if not isinstance(value, int) or value < 1:
         raise damaged(f"encoder.{option} is {quote(value)}")
+    return value
+
+
+def _max_symbols(greedy: Section) -> int:
+    value = greedy.get("max_symbols") or greedy.get("max_symbols_per_step") or 10
+    if not isinstance(value, int) or value < 1:
+        raise damaged(f"decoding.greedy.max_symbols is {quote(value)}")
     return value
 
 

@@ -5,20 +5,15 @@ from pathlib import PureWindowsPath
 from sentencepiece import SentencePieceProcessor
 
 from oidocli.model.nemo_config import Config
-from oidocli.model.refusal import damaged, quote, unsupported
+from oidocli.model.refusal import check_pieces, damaged, unsupported
 
 _WORD_MARK = "\u2581"
 
 
 def read_pieces(config: Config, members: dict[str, bytes]) -> tuple[str, ...]:
     if config.tokenizer_path is None:
-        pieces = _characters(config.vocabulary)
-    else:
-        pieces = sentence_pieces(find_tokenizer(config.tokenizer_path, members))
-    for piece in pieces:
-        if any(character < " " or "\x7f" <= character <= "\x9f" for character in piece):
-            raise unsupported(f"has a control character in its vocabulary ({quote(piece)})")
-    return pieces
+        return check_pieces(_characters(config.vocabulary))
+    return check_pieces(sentence_pieces(find_tokenizer(config.tokenizer_path, members)))
 
 
 def _characters(vocabulary: object) -> tuple[str, ...]:

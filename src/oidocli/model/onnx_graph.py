@@ -19,6 +19,7 @@ from oidocli.model.conformer import (
     FeedForward,
     Linear,
     Norm,
+    Streaming,
     Subsampling,
 )
 
@@ -30,11 +31,11 @@ _OPSET = 18
 _IR_VERSION = 8
 
 
-def build_graph(model: Conformer, *, taps: bool) -> onnx.ModelProto:
-    """The output is `scores` (T, classes); with `taps`, every named activation is one too."""
-    graph = _Graph(taps)
+def build_graph(model: Conformer, *, taps: bool, streaming: Streaming | None) -> onnx.ModelProto:
+    """The output is `scores`, the head's; with `taps`, every named activation is one too."""
+    graph = _Graph(taps, streaming)
     x = graph.tap("log_mel", _log_mel(graph, model.features))
-    x = graph.tap("features", _normalise(graph, x))
+    x = graph.tap("features", _normalise(graph, model.features, x))
     x = _subsample(graph, model.subsampling, x)
     for index, block in enumerate(model.blocks):
         x = _block(graph, f"blocks.{index}", block, x)
@@ -45,8 +46,9 @@ def build_graph(model: Conformer, *, taps: bool) -> onnx.ModelProto:
 class _Graph:
     """Collects nodes. A string names a value in the graph; anything else becomes a constant."""
 
-    def __init__(self, taps: bool) -> None:
+    def __init__(self, taps: bool, streaming: Streaming | None) -> None:
         self.taps = taps
+        self.streaming = streaming
         inputs = [_declare("samples", ["samples"]), _declare("sinusoids", ["positions", "width"])]
         self._model = helper.make_model(
             helper.make_graph([], "conformer", inputs, []),
@@ -114,7 +116,9 @@ def _log_mel(g: _Graph, features: Features) -> str:
     return g.op("Log", g.op("Add", mel, features.log_guard))
 
 
-def _normalise(g: _Graph, x: str) -> str:
+def _normalise(g: _Graph, features: Features, x: str) -> str:
+    if features.fixed_mean is not None:
+        return g.op("Div", g.op("Sub", x, features.fixed_mean), features.fixed_deviation)
     # Taking the first frame away first leaves exact zeros where a band is constant; the rounding
     # error of a mean would be magnified by the division.
     x = g.op("Sub", x, g.op("Slice", x, [0], [1]))
@@ -171,9 +175,21 @@ def _attention(g: _Graph, name: str, module: Attention, x: str) -> str:
 
     by_content = scores(module.content_bias, key)
     by_position = _align_positions(g, scores(module.position_bias, position), heads)
-    weights = g.op("Softmax", g.op("Add", by_content, by_position))
+    logits = g.op("Add", by_content, by_position)
+    if g.streaming:
+        logits = g.op("Where", _visible(g, g.streaming, x), logits, -np.inf)
+    weights = g.op("Softmax", logits)
     context = g.op("Flatten", g.transpose(g.op("MatMul", weights, value), 1, 0, 2), axis=1)
     return g.linear(module.output, g.tap(f"{name}.context", context))
+
+
+def _visible(g: _Graph, streaming: Streaming, x: str) -> str:
+    """(queries, keys), for `x` of (T, width)."""
+    frames = g.op("Range", 0, g.op("Squeeze", g.op("Shape", x, end=1)), 1)
+    chunks = g.op("Div", frames, streaming.chunk)
+    behind = g.op("Sub", g.op("Unsqueeze", chunks, [1]), chunks)
+    furthest = -(-streaming.left_context // streaming.chunk)
+    return g.op("And", g.op("GreaterOrEqual", behind, 0), g.op("LessOrEqual", behind, furthest))
 
 
 def _align_positions(g: _Graph, x: str, heads: int) -> str:
@@ -189,14 +205,37 @@ def _align_positions(g: _Graph, x: str, heads: int) -> str:
 
 
 def _convolution(g: _Graph, name: str, module: Convolution, x: str) -> str:
-    width, taps = module.depthwise.weight.shape
+    width = len(module.depthwise.weight)
     x = g.tap(f"{name}.expand", g.linear(module.expand, x))
     values, gates = (g.op("Slice", x, [start], [start + width], [1]) for start in (0, width))
     x = g.tap(f"{name}.gated", g.op("Mul", values, g.op("Sigmoid", gates)))
-
-    # As an image one row high, because ONNX Runtime's fast depthwise kernel is two-dimensional.
-    x = g.transpose(g.op("Reshape", x, [1, 1, -1, width]), 0, 3, 1, 2)
-    kernel = module.depthwise.weight[:, None, None]
-    x = g.op("Conv", x, kernel, module.depthwise.bias, group=width, pads=[0, taps // 2] * 2)
-    x = g.tap(f"{name}.depthwise", g.op("Reshape", g.transpose(x, 0, 2, 3, 1), [-1, width]))
+    if g.streaming:
+        x = _depthwise_by_chunk(g, g.streaming, module.depthwise, x)
+    else:
+        x = _depthwise(g, module.depthwise, g.op("Reshape", x, [1, 1, -1, width]))
+    x = g.tap(f"{name}.depthwise", x)
     return g.linear(module.project, g.tap(f"{name}.hidden", g.silu(x)))
+
+
+def _depthwise(g: _Graph, layer: Linear, x: str) -> str:
+    """(1, stretches, frames, width) to (stretches * frames, width), with zeros around each."""
+    width, taps = layer.weight.shape
+    # As an image, because ONNX Runtime's fast depthwise kernel is two-dimensional.
+    kernel, image = layer.weight[:, None, None], g.transpose(x, 0, 3, 1, 2)
+    x = g.op("Conv", image, kernel, layer.bias, group=width, pads=[0, taps // 2] * 2)
+    return g.op("Reshape", g.transpose(x, 0, 2, 3, 1), [-1, width])
+
+
+def _depthwise_by_chunk(g: _Graph, streaming: Streaming, layer: Linear, x: str) -> str:
+    """The taps on the past run over the whole clip, and those on the future within each chunk."""
+    width, taps = layer.weight.shape
+    is_future = np.arange(taps) > taps // 2
+    past = Linear(layer.weight * ~is_future, layer.bias)
+    future = Linear(layer.weight * is_future, np.zeros_like(layer.bias))
+
+    frames = g.op("Shape", x, end=1)
+    missing = g.op("Mod", g.op("Neg", frames), streaming.chunk)
+    padded = g.op("Pad", x, g.op("Concat", [0, 0], missing, [0], axis=0))
+    ahead = _depthwise(g, future, g.op("Reshape", padded, [1, -1, streaming.chunk, width]))
+    behind = _depthwise(g, past, g.op("Reshape", x, [1, 1, -1, width]))
+    return g.op("Add", behind, g.op("Slice", ahead, [0], frames))
