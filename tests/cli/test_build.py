@@ -8,6 +8,7 @@ from support.command import fails, records, succeeds
 
 from oidocli.errors import OidoError
 from oidocli.pipeline import steps
+from oidocli.pipeline.folder import Build
 from oidocli.pipeline.recipe import Recipe
 
 TINY = Path(__file__).parents[1] / "model" / "data" / "tiny.nemo"
@@ -111,3 +112,22 @@ def test_what_is_in_the_builds_place_is_left_alone(warm_cache):
     Path("build").write_text("a script")
     assert "build" in fails("build")
     assert Path("build").read_text() == "a script"
+
+
+def test_firmware_joins_a_build_only_if_it_compiles(built, monkeypatch):
+    def compiles(output):
+        output.mkdir()
+        (output / "oido.bin").write_text("application")
+
+    def breaks(output):
+        output.mkdir()
+        raise OidoError("ESP-IDF failed.", "Read its log.")
+
+    monkeypatch.setattr(steps, "build_firmware", compiles)
+    assert steps.add_firmware(Build.at(built)).has_firmware
+    assert "ESP-IDF" in (built / "NOTICE").read_text()
+
+    monkeypatch.setattr(steps, "build_firmware", breaks)
+    with pytest.raises(OidoError, match="ESP-IDF failed"):
+        steps.build(Recipe(), firmware=True)
+    assert (built / "firmware" / "oido.bin").read_text() == "application"
