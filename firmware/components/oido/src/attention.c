@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     oido_quantized queries; /* (QUERY_BLOCK, head_width) */
     int16_t *by_position;   /* (QUERY_BLOCK, table entries) */
-    int16_t *scores;        /* (QUERY_BLOCK, padded); each row's weights replace its first half */
+    int16_t *scores;        /* (QUERY_BLOCK, padded); the int8 weights replace its first half */
 } scratch;
 
 oido_needs oido_attention_needs(const oido_shape *shape, int32_t keys) {
@@ -97,7 +97,7 @@ static void score_contents(const oido_runtime *runtime, const oido_attention *la
         .rows = work->queries.rows,
         .groups = all->padded / OIDO_LANES,
         .terms = head_width,
-        .input_stride = head_width,
+
         .output_stride = 2 * all->padded,
         .addend_stride = 2 * all->padded,
         .weight_group_stride = OIDO_LANES * head_width,
@@ -108,7 +108,8 @@ static void score_contents(const oido_runtime *runtime, const oido_attention *la
 
 /* Turns a row of scores into 7-bit weights, and returns their sum. A value is at most 128, so the
  * sum is held to what a lane can take; dither adds at most a half a key. */
-static int32_t softmax(const oido_kernels *kernels, int16_t *scores, const memories *all) {
+static int32_t softmax(const oido_kernels *kernels, int8_t *weights, int16_t *scores,
+                       const memories *all) {
     const int32_t budget = OIDO_LANE_LIMIT / 128 - all->padded / 2;
     for (int16_t *key = scores + all->frames, *end = scores + all->padded; key < end; key++)
         *key = INT16_MIN;
@@ -116,14 +117,15 @@ static int32_t softmax(const oido_kernels *kernels, int16_t *scores, const memor
     int32_t highest = oido_max(kernels->highest(scores, all->padded), INT16_MIN / 2);
     int32_t sum = kernels->exponentiate(scores, all->padded, highest);
     int32_t mantissa = oido_min((budget << 15) / ((sum >> 8) + 1), 127 * 256);
-    return kernels->narrow_weights((int8_t *)scores, scores, all->padded, mantissa);
+    return kernels->narrow_weights(weights, scores, all->padded, mantissa);
 }
 
 static void mix_values(const oido_runtime *runtime, const oido_attention *layer,
                        const memories *all, const scratch *work, int32_t head, int16_t *outputs) {
     const int32_t head_width = runtime->shape.head_width;
     for (int32_t row = 0; row < work->queries.rows; row++) {
-        int32_t sum = softmax(runtime->kernels, work->scores + row * all->padded, all);
+        int32_t sum = softmax(runtime->kernels, (int8_t *)work->scores + row * all->padded,
+                              work->scores + row * all->padded, all);
         oido_factor share = oido_factor_inverse(oido_factor_of((uint32_t)sum));
         work->queries.multipliers[row] =
             oido_multiplier_of(oido_factor_times(share, layer->context.scale));
@@ -139,7 +141,7 @@ static void mix_values(const oido_runtime *runtime, const oido_attention *layer,
         .rows = work->queries.rows,
         .groups = head_width / OIDO_LANES,
         .terms = all->padded,
-        .input_stride = 2 * all->padded,
+
         .output_stride = 2 * layer->query.rows,
         .addend_stride = 0,
         .weight_group_stride = OIDO_LANES * all->padded,

@@ -45,7 +45,7 @@ typedef struct {
     const int16_t *addends;             /* (rows, groups, 16) */
     int16_t *outputs;                   /* (rows, groups * 16) */
     int32_t rows, groups, terms;
-    int32_t input_stride, output_stride, addend_stride;                  /* from row to row */
+    int32_t output_stride, addend_stride;                                /* from row to row */
     int32_t weight_group_stride, gain_group_stride, addend_group_stride; /* from group to group */
 } oido_product;
 
@@ -194,9 +194,10 @@ typedef struct {
 #define OIDO_EACH_KERNEL(DO)                                                                       \
     DO(mel_energies)                                                                               \
     DO(product)                                                                                    \
-    DO(unpack) DO(gate) DO(depthwise) DO(convolve_patches) DO(highest) DO(peak) DO(moments)        \
-        DO(normalize) DO(add_scaled) DO(rectify) DO(narrow) DO(high_bytes) DO(exponentiate)        \
-            DO(narrow_weights) DO(spread)
+    DO(unpack)                                                                                     \
+    DO(gate) DO(depthwise) DO(convolve_patches) DO(highest) DO(peak) DO(moments) DO(normalize)     \
+        DO(add_scaled) DO(rectify) DO(narrow) DO(high_bytes) DO(exponentiate) DO(narrow_weights)   \
+            DO(spread)
 
 extern const oido_kernels oido_portable_kernels;
 

@@ -11,7 +11,7 @@ void oido_enter(oido_runtime *runtime, oido_stage stage) {
 static oido_quantized with_scales(oido_runtime *runtime, int8_t *values, int32_t rows,
                                   int32_t width) {
     oido_row_scale *scales = oido_take(&runtime->memory.internal, rows * OIDO_SCALE_BYTES);
-    return (oido_quantized){values, scales, (oido_multiplier *)(scales + rows), rows, width};
+    return (oido_quantized){values, scales, (oido_multiplier *)(scales + rows), rows, width, false};
 }
 
 oido_quantized oido_take_quantized(oido_runtime *runtime, int32_t rows, int32_t width) {
@@ -32,9 +32,9 @@ OIDO_OUT_OF_LINE int32_t coarser(int32_t full_scale, int32_t squares, int32_t mo
     return full_scale * ((excess + 1024) >> 1) / 1024 + 1; /* a tangent to its square root */
 }
 
-OIDO_INLINE void quantize_row(const oido_kernels *kernels, oido_row_scale *scale, int8_t *to,
-                              const int16_t *from, int32_t width, int32_t most_squares) {
-    int32_t full_scale = kernels->peak(from, width);
+OIDO_INLINE void quantize_row(const oido_kernels *kernels, int32_t full_scale,
+                              oido_row_scale *scale, int8_t *to, const int16_t *from, int32_t width,
+                              int32_t most_squares) {
     for (;;) {
         const oido_factor full = oido_factor_of((uint32_t)full_scale);
         /* 129 / 128^2 is 1 / 127, to the factor's precision. */
@@ -50,10 +50,12 @@ OIDO_INLINE void quantize_row(const oido_kernels *kernels, oido_row_scale *scale
 void oido_quantize_within(const oido_runtime *runtime, const oido_quantized *to,
                           const int16_t *from, int32_t stride, int32_t most_squares) {
     const oido_kernels *kernels = runtime->kernels;
+    int32_t (*const peak)(const int16_t *, int32_t) =
+        to->rectified ? kernels->highest : kernels->peak;
     const int32_t width = to->width;
     int8_t *values = to->values;
     for (oido_row_scale *scale = to->scales, *end = scale + to->rows; scale < end; scale++) {
-        quantize_row(kernels, scale, values, from, width, most_squares);
+        quantize_row(kernels, peak(from, width), scale, values, from, width, most_squares);
         values += width;
         from += stride;
     }
@@ -95,8 +97,8 @@ void oido_norm(oido_runtime *runtime, const oido_tensor *norm, oido_quantized *t
     to->rows = from->rows;
     for (int32_t row = 0; row < from->rows; row++) {
         norm_row(runtime, norm, normed, from->values + row * width, from->levels[row].exponent);
-        quantize_row(runtime->kernels, to->scales + row, to->values + row * width, normed, width,
-                     OIDO_NORM_LIMIT * OIDO_NORM_LIMIT);
+        quantize_row(runtime->kernels, runtime->kernels->peak(normed, width), to->scales + row,
+                     to->values + row * width, normed, width, OIDO_NORM_LIMIT * OIDO_NORM_LIMIT);
     }
 }
 
@@ -131,7 +133,7 @@ oido_product oido_matrix_product(const oido_runtime *runtime, const oido_tensor 
         .rows = inputs->rows,
         .groups = (matrix->rows - first_row) / OIDO_LANES,
         .terms = matrix->columns,
-        .input_stride = inputs->width,
+
         .output_stride = 2 * matrix->rows,
         .addend_stride = 0,
         .weight_group_stride = group_bytes,

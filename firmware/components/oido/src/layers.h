@@ -29,6 +29,7 @@ typedef struct {
     oido_row_scale *scales;       /* (rows) */
     oido_multiplier *multipliers; /* (rows): scratch for the products that read these rows */
     int32_t rows, width;
+    bool rectified; /* what is quantized into these is never negative, which saves a search */
 } oido_quantized;
 
 /* A row of sums stands for its values times 2^exponent. */

@@ -68,13 +68,20 @@ static void add_to_digest(uint32_t digest[2], const int16_t *scores, int32_t pad
     digest[0] = low, digest[1] = high;
 }
 
+#define RUN 64
+
 /* The likeliest pieces, down to `reach` below the best class. Of equals, the later comes first. */
-static void find_candidates(oido_frame *frame, int32_t most, int32_t reach) {
+static void find_candidates(const oido_kernels *kernels, oido_frame *frame, int32_t most,
+                            int32_t reach) {
     const int16_t *scores = frame->scores;
     int16_t *found = frame->candidates;
     int32_t count = 0, least = frame->highest - reach;
     for (int32_t piece = 0; piece < frame->blank; piece++) {
-        if (scores[piece] < least)
+        /* Most runs hold nothing, which the vector kernel sees in a tenth of the time. */
+        while (piece % RUN == 0 && piece + RUN <= frame->blank &&
+               kernels->highest(scores + piece, RUN) < least)
+            piece += RUN;
+        if (piece == frame->blank || scores[piece] < least)
             continue;
         int32_t place = count < most ? count++ : most - 1;
         for (; place > 0 && scores[found[place - 1]] <= scores[piece]; place--)
@@ -98,16 +105,16 @@ void oido_search_frame(oido_search *search, oido_runtime *runtime, const int16_t
                         .highest = runtime->kernels->highest(scores, padded),
                         .blank = classes - 1};
     if (search->commands.count > 0)
-        find_candidates(&frame, OIDO_MAX_CANDIDATES, OIDO_COMMAND_REACH);
+        find_candidates(runtime->kernels, &frame, OIDO_MAX_CANDIDATES, OIDO_COMMAND_REACH);
     oido_commands_advance(&search->commands, &search->pieces, &frame);
 
     /* Commands look further down, and must not change the text. */
     if (search->beam.hot_words)
-        find_candidates(&frame, OIDO_MAX_CANDIDATES, OIDO_HOT_REACH);
+        find_candidates(runtime->kernels, &frame, OIDO_MAX_CANDIDATES, OIDO_HOT_REACH);
     else if (search->beam.width > 1)
-        find_candidates(&frame, OIDO_PLAIN_CANDIDATES, OIDO_MARGIN);
+        find_candidates(runtime->kernels, &frame, OIDO_PLAIN_CANDIDATES, OIDO_MARGIN);
     else
-        find_candidates(&frame, 1, 0);
+        find_candidates(runtime->kernels, &frame, 1, 0);
     if (frame.count > 0) {
         int16_t *chances = oido_take(&runtime->memory.internal, 2 * padded);
         frame.chances = memcpy(chances, scores, 2 * (size_t)padded);

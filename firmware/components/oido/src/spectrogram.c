@@ -5,8 +5,8 @@
 #define PAUSE_FRAMES 32   /* a pause is judged over this long */
 #define SYLLABLE_FRAMES 8 /* and loudness over this long, which evens out noise and hum */
 #define EDGE_FRAMES 2     /* these overlap the padding, which makes a step of any offset */
-/* 1.5 dB in the mean of all bands. Steady noise stays under 1 dB; speech in noise as loud as itself
- * is well above. */
+/* 1.5 dB in the mean of all bands. Silence and hum stay under 1 dB, and speech in noise as loud as
+ * itself swings 3 dB or more. Loud noise can pass, but the model finds no words in that. */
 #define LEAST_SWING (1 << (OIDO_LOG_BITS - 1))
 
 /* A stream's totals are halved at 30 s, so they follow a change of speaker and cannot overflow. */

@@ -36,8 +36,11 @@ OIDO_OUT_OF_LINE void gather_band(const first_convolution *conv, int32_t mel, in
     const int32_t first = 2 * first_step - 1, last = first + 2 * count;
     const int32_t end = mel < 0 ? first : oido_min(conv->features, last + 1);
     int16_t frames[2 * BLOCK_STEPS + 1] = {0};
-    for (int32_t frame = oido_max(first, conv->earliest); frame < end; frame++)
-        frames[frame - first] = oido_band_normalise(band, values[frame]);
+    const int32_t start = oido_max(first, conv->earliest);
+    int16_t *normalised = frames + (start - first);
+#pragma GCC unroll 4
+    for (int32_t frame = start; frame < end; frame++)
+        *normalised++ = oido_band_normalise(band, values[frame]);
     for (const int16_t *frame = frames; frame < frames + 2 * count; frame += 2, patch += OIDO_LANES)
         patch[0] = frame[0], patch[3] = frame[1], patch[6] = frame[2];
 }
@@ -70,8 +73,9 @@ static void convolve_steps(first_convolution *conv, int32_t frequency, int32_t f
 static void make_column(first_convolution *conv, int32_t frequency, int32_t first_frame,
                         const oido_quantized *column) {
     for (int32_t row = 0; row < column->rows; row += BLOCK) {
-        const oido_quantized block = {column->values + row * column->width, column->scales + row,
-                                      NULL, oido_min(BLOCK, column->rows - row), column->width};
+        const oido_quantized block = {
+            column->values + row * column->width, column->scales + row, NULL,
+            oido_min(BLOCK, column->rows - row),  column->width,        !conv->reduce};
         convolve_steps(conv, frequency, 2 * (first_frame + row) - 1, 2 * block.rows + 1);
         oido_quantize(conv->runtime, &block, conv->steps, column->width / 3 * 2);
     }
@@ -108,6 +112,8 @@ const oido_tensor *oido_subsample(oido_runtime *runtime, const oido_front *front
     oido_sums sums = {.values = oido_take_wide(runtime, span, shape->channels, &narrowed),
                       .width = shape->channels};
     sums.levels = oido_take(internal, span * (int32_t)sizeof(oido_level));
+
+    conv.narrowed.rectified = narrowed.rectified = true;
 
     oido_clear(residual);
     oido_add_bias(runtime, &front->projection_bias, residual);

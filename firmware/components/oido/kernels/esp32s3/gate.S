@@ -36,7 +36,7 @@
     ee.vadds.s16 p1, p1, \coefficient
 .endm
 
-kernel gate, TABLE + 7 * 16
+kernel gate, TABLE + 8 * 16
     addi constant, a1, TABLE
     l32i a13, a2, GATING_gate_bits
     l32i shift, a2, GATING_shift
@@ -58,6 +58,8 @@ kernel gate, TABLE + 7 * 16
     sll a14, a14
     srli a14, a14, 1
     append a14
+    ee.zero.q d
+    ee.vst.128.ip d, constant, 0
 
     ssai OIDO_SIGMOID_SHIFT
     addi constant, a1, TABLE
@@ -74,8 +76,7 @@ kernel gate, TABLE + 7 * 16
 .Lrow:
     l32i gain, a2, GATING_gains
     loop chunks, .Lrow_done
-    /* x = -|gate|, within the curve's reach */
-    ee.zero.q d
+    /* x = -|gate|, within the curve's reach; `d` is zero */
     ee.vsubs.s16.ld.incp c, constant, x0, d, gate0
     ee.vsubs.s16 x1, d, gate1
     ee.vmin.s16 x0, x0, gate0
@@ -107,8 +108,8 @@ kernel gate, TABLE + 7 * 16
     ee.vmulas.s16.qacc p0, c
     ee.vmul.u16.ld.incp gate1, gate_input, p1, p1, x1
     ee.srcmb.s16.qacc p0, shift, 0
-    ee.ldqa.s16.128.ip constant, -6 * 16
-    ee.vmulas.s16.qacc p1, d
+    ee.ldqa.s16.128.ip constant, 16
+    ee.vmulas.s16.qacc.ld.ip d, constant, -7 * 16, p1, d
     ee.vst.128.ip p0, output, 16
     ee.srcmb.s16.qacc p1, shift, 0
     ee.vst.128.ip p1, output, 16

@@ -11,9 +11,9 @@
 #define DEPTHWISE(field) AT(oido_depthwise, DEPTHWISE, field)
 _Static_assert(PRODUCT(inputs) && PRODUCT(multipliers) && PRODUCT(weights) && PRODUCT(gains) &&
                    PRODUCT(addends) && PRODUCT(outputs) && PRODUCT(rows) && PRODUCT(groups) &&
-                   PRODUCT(terms) && PRODUCT(input_stride) && PRODUCT(output_stride) &&
-                   PRODUCT(addend_stride) && PRODUCT(weight_group_stride) &&
-                   PRODUCT(gain_group_stride) && PRODUCT(addend_group_stride),
+                   PRODUCT(terms) && PRODUCT(output_stride) && PRODUCT(addend_stride) &&
+                   PRODUCT(weight_group_stride) && PRODUCT(gain_group_stride) &&
+                   PRODUCT(addend_group_stride),
                "layout.h");
 _Static_assert(GATING(values) && GATING(gates) && GATING(gains) && GATING(outputs) &&
                    GATING(rows) && GATING(width) && GATING(gate_bits) && GATING(shift),

@@ -11,12 +11,11 @@
 #define PRODUCT_rows 24
 #define PRODUCT_groups 28
 #define PRODUCT_terms 32
-#define PRODUCT_input_stride 36
-#define PRODUCT_output_stride 40
-#define PRODUCT_addend_stride 44
-#define PRODUCT_weight_group_stride 48
-#define PRODUCT_gain_group_stride 52
-#define PRODUCT_addend_group_stride 56
+#define PRODUCT_output_stride 36
+#define PRODUCT_addend_stride 40
+#define PRODUCT_weight_group_stride 44
+#define PRODUCT_gain_group_stride 48
+#define PRODUCT_addend_group_stride 52
 
 #define GATING_values 0
 #define GATING_gates 4

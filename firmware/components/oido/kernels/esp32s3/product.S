@@ -21,7 +21,7 @@
 #define output a7
 #define weight a8
 #define chunks a9
-#define input_skip a10
+#define rewind a10
 #define addend_skip a11
 #define output_skip a12
 #define eight_bits a13
@@ -66,11 +66,11 @@ kernel product, 128
 
     l32i group_weights, a2, PRODUCT_weights
     l32i chunks, a2, PRODUCT_terms
-    l32i input_skip, a2, PRODUCT_input_stride
     l32i addend_skip, a2, PRODUCT_addend_stride
     l32i output_skip, a2, PRODUCT_output_stride
-    sub input_skip, input_skip, chunks
-    addi input_skip, input_skip, -16
+    addi rewind, chunks, 1
+    slli rewind, rewind, 4
+    neg rewind, rewind
     addi addend_skip, addend_skip, -16
     addi output_skip, output_skip, -16
     srli chunks, chunks, 4
@@ -120,9 +120,8 @@ kernel product, 128
     ee.vmul.s16 odd, second_gains, odd
     ee.ld.qacc_h.h.32.ip scratch, ONES - 36
     ee.vmulas.s8.qacc.ld.ip low, scratch, EIGHTS - ONES, high, minus_128
-    ee.vmulas.s8.qacc.ld.xp inputs, input, input_skip, high, minus_128
-    ee.vmulas.s8.qacc.ld.ip inputs, input, 16, low, minus_128
-    mov weight, group_weights
+    ee.vmulas.s8.qacc high, minus_128
+    ee.vmulas.s8.qacc.ld.xp low, weight, rewind, low, minus_128 /* loads only to move `weight` */
     ee.srcmb.s8.qacc low, scratch, 0
     ee.xorq low, low, minus_128
     ee.vzip.8 low, high

@@ -45,7 +45,7 @@ static inline void multiply_rows(const oido_product *p, int32_t group, const lan
     const int8_t *inputs[ROWS];
     lanes sums[ROWS];
     for (int32_t i = 0; i < ROWS; i++) { /* a short block repeats its last row */
-        inputs[i] = p->inputs + (first + oido_min(i, count - 1)) * p->input_stride;
+        inputs[i] = p->inputs + (first + oido_min(i, count - 1)) * p->terms;
         sums[i] = filled(starts[oido_min(i, count - 1)]);
     }
     for (int32_t quad = 0; quad < p->terms / 4; quad++) {
@@ -69,7 +69,7 @@ static void x86_product(const oido_product *product) {
     for (int32_t block = 0; block < p.rows; block += ROW_BLOCK) {
         const int32_t rows = oido_min(ROW_BLOCK, p.rows - block);
         for (int32_t row = 0; row < rows; row++)
-            starts[row] = LANE_HALF + start(p.inputs + (block + row) * p.input_stride, p.terms);
+            starts[row] = LANE_HALF + start(p.inputs + (block + row) * p.terms, p.terms);
         for (int32_t group = 0; group < p.groups; group++) {
             for (int32_t quad = 0; quad < p.terms / 4; quad++)
                 weights[quad] =

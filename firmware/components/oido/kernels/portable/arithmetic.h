@@ -27,7 +27,7 @@ static inline void product(const oido_product *p) {
         const int8_t *weights = p->weights + group * p->weight_group_stride;
         const int16_t *gains = OFFSET(const int16_t, p->gains, group * p->gain_group_stride);
         for (int32_t row = 0; row < p->rows; row++) {
-            const int8_t *inputs = p->inputs + row * p->input_stride;
+            const int8_t *inputs = p->inputs + row * p->terms;
             int32_t sums[OIDO_LANES] = {0};
             for (int32_t term = 0; term < p->terms; term++)
                 for (int32_t lane = 0; lane < OIDO_LANES; lane++)
