@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from oidocli.quantize.calibration import Reals
 
-_DAMPING = 0.01  # of the mean variance: calibration speech is short, and is not the user's
+_DAMPING = 0.02  # of the mean variance: calibration speech is short, and is not the user's
 _BLOCK = 64  # columns whose errors are passed on in one matrix product
 
 
