@@ -1,6 +1,6 @@
 #include "language.h"
 
-#define ONE (1 << OIDO_STATE_BITS) /* of a state, and also of `blend`'s multipliers */
+#define ONE (1 << OIDO_STATE_BITS) /* in a state's units */
 #define WORKING_BUFFERS 7
 
 static int32_t padded_pieces(const oido_shape *shape) {
@@ -41,45 +41,44 @@ void oido_language_open(oido_language *language, oido_runtime *runtime, const oi
     language->weight = shape->language_weight;
 }
 
-/* Vectors that stand in for the kernels' lack of constants and of subtraction. */
 typedef struct {
     const oido_kernels *kernels;
-    const int16_t *ones, *minus_ones; /* ONE - 1, the greatest gain, and its negative */
+    const int16_t *ones, *gains; /* (hidden) of ONE, and of the gain that leaves a sigmoid whole */
     int32_t hidden;
 } cell;
 
-static void add(const cell *c, int16_t *values, const int16_t *addends) {
-    c->kernels->add_scaled(values, addends, c->hidden, INT16_MAX, 15);
+_Static_assert(OIDO_MAX_GATE_GAIN == 4095, "with the greatest gain, a sigmoid counts to 2^15");
+
+static void add(const cell *c, int16_t *values, const int16_t *addends, int32_t sign) {
+    c->kernels->add_scaled(values, addends, c->hidden, sign * INT16_MAX, 15);
 }
 
 /* values *= sigmoid(gates) */
 static void gate(const cell *c, int16_t *values, const int16_t *gates) {
     c->kernels->gate(
-        &(oido_gating){values, gates, c->ones, values, 1, c->hidden, OIDO_GRU_GATE_BITS, 15});
+        &(oido_gating){values, gates, c->gains, values, 1, c->hidden, OIDO_GRU_GATE_BITS, 15});
 }
 
-/* outputs = signs * tanh(inputs), as tanh x = 2 sigmoid(2x) - 1 */
-static void tanh_times(const cell *c, int16_t *outputs, const int16_t *inputs, const int16_t *signs,
-                       const int16_t *opposites) {
-    c->kernels->gate(
-        &(oido_gating){signs, inputs, c->ones, outputs, 1, c->hidden, OIDO_GRU_GATE_BITS - 1, 14});
-    add(c, outputs, opposites);
+/* tanh x = 2 sigmoid(2x) - 1, from a gate's units to a state's */
+static void squash(const cell *c, int16_t *values) {
+    c->kernels->gate(&(oido_gating){c->ones, values, c->gains, values, 1, c->hidden,
+                                    OIDO_GRU_GATE_BITS - 1, 14});
+    add(c, values, c->ones, -1);
 }
 
 /* PyTorch's equations, from the input's product and the state's, each (reset, update, new). */
 static void update_state(const cell *c, int16_t *state, int16_t *given, int16_t *held) {
     int16_t *reset = given, *update = given + c->hidden, *fresh = given + 2 * c->hidden;
-    int16_t *remembered = held + 2 * c->hidden, *minus_fresh = held;
-    add(c, reset, held);
-    add(c, update, held + c->hidden);
+    int16_t *remembered = held + 2 * c->hidden;
+    add(c, reset, held, 1);
+    add(c, update, held + c->hidden, 1);
     gate(c, remembered, reset);
-    add(c, fresh, remembered);
-    tanh_times(c, minus_fresh, fresh, c->minus_ones, c->ones);
-    tanh_times(c, fresh, fresh, c->ones, c->minus_ones);
+    add(c, fresh, remembered, 1);
+    squash(c, fresh);
 
-    add(c, state, minus_fresh);
+    add(c, state, fresh, -1);
     gate(c, state, update);
-    add(c, state, fresh);
+    add(c, state, fresh, 1);
 }
 
 /* Overwrites the logits. */
@@ -105,8 +104,8 @@ void oido_language_advance(const oido_language *language, oido_runtime *runtime,
     int16_t *states = oido_take(internal, count * 2 * hidden);
     int16_t *given = oido_take(internal, count * 2 * product_values(&runtime->shape));
     int16_t *held = given + count * 3 * hidden, *logits = given;
-    int16_t *ones = oido_take(internal, 4 * hidden), *minus_ones = ones + hidden;
-    const cell gru = {runtime->kernels, ones, minus_ones, hidden};
+    int16_t *ones = oido_take(internal, 4 * hidden), *gains = ones + hidden;
+    const cell gru = {runtime->kernels, ones, gains, hidden};
 
     oido_weights_reached(&runtime->weights, tensors->input.offset);
     const int8_t *embedding = oido_contents(&runtime->weights, &tensors->embedding);
@@ -124,7 +123,7 @@ void oido_language_advance(const oido_language *language, oido_runtime *runtime,
                    state_bytes);
     }
     for (int32_t i = 0; i < hidden; i++)
-        ones[i] = ONE - 1, minus_ones[i] = 1 - ONE;
+        ones[i] = ONE, gains[i] = OIDO_MAX_GATE_GAIN;
 
     oido_linear(runtime, &tensors->input, &embedded, given);
     oido_quantize(runtime, &narrowed, states, hidden);
