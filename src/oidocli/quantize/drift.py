@@ -8,8 +8,11 @@ from oidocli.model.conformer import Conformer, Floats
 from oidocli.model.reference import Reference
 from oidocli.quantize.calibration import Reals
 
-# Sound builds stay ten times below this.
-GREATEST_DRIFT = 0.25
+# Conformer-CTC Small drifts under 0.001 on the check clip, with 4-bit weights or a front end of
+# rank 48 too, and 0.14 with 4 bits and rank 16. A model of another language is less sure of
+# itself: on Spanish clips, that one's 4-bit build reached 0.26. Damage that changed a word of the
+# check clip gave 0.5 or more.
+GREATEST_DRIFT = 0.3
 
 
 def divergence(expected: Floats, actual: Floats) -> Reals:

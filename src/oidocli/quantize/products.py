@@ -141,9 +141,11 @@ def _round(
     return _Rounded(weights, steps, mean_output - (weights * steps) @ mean_input, bits)
 
 
-def _finest_steps(weights: Reals, limit: Reals | float) -> Reals:
+def _finest_steps(weights: Reals, limit: Reals | float, rounding: float = 0.5) -> Reals:
     """For each row, the finest step that holds its peak within the limit, and its length."""
-    longest = 0.97 * lib.OIDO_NORM_LIMIT  # rounding lengthens a row a little
+    # Leaves room for every weight to grow by `rounding`, and for the errors that GPTQ passes on.
+    room = max(rounding * np.sqrt(weights.shape[1]), 0.03 * lib.OIDO_NORM_LIMIT)
+    longest = lib.OIDO_NORM_LIMIT - room
     return np.maximum(np.abs(weights).max(1) / limit, np.linalg.norm(weights, axis=1) / longest)
 
 
@@ -151,7 +153,8 @@ def _wanted_steps(weights: Reals, variances: Reals, bits: int) -> Reals:
     if bits == 8:
         return _finest_steps(weights, 127)
     # With 16 levels, it pays to clip a row's largest weights.
-    candidates = np.maximum([_finest_steps(weights, 60 / share) for share in _CLIPPINGS], 2.0**-60)
+    finest = [_finest_steps(weights, 60 / share, rounding=4) for share in _CLIPPINGS]
+    candidates = np.maximum(finest, 2.0**-60)
     errors = [
         (np.square(nearest(weights / steps, 4) * steps - weights) * variances).sum(1)
         for steps in candidates[:, :, None]
