@@ -108,7 +108,8 @@ def spectrum(features: Features) -> Tensor:
     window = features.window / np.float32(2 * 32768)
     turns = np.exp(-2j * np.pi * np.arange(lib.OIDO_TWIDDLES) / lib.OIDO_FFT_POINTS)
     twiddles = turns.round(12).astype("<c8")  # exact zeros, whatever the platform's sine
-    spans, weights = [], []
+    spans = []
+    weights: list[float] = []
     for pairs in np.pad(features.filters, [(0, 0), (0, 1)]).reshape(-1, lib.OIDO_BIN_PAIRS, 2):
         used = np.flatnonzero(pairs.any(1))
         first, end = (used[0], used[-1] + 1) if len(used) else (0, 0)

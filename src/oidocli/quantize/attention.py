@@ -43,12 +43,9 @@ def quantize_attention(
     norm, normed = elementwise.norm_before(module.norm, seen["normed"], moved)
     # The engine keeps the high byte, so half a step more makes that a rounding.
     layers = [
-        (Linear(module.key.weight, module.key.bias - key.mean + key_steps / 2), 256 / key_steps),
-        (
-            Linear(module.value.weight, module.value.bias - value.mean + value_steps / 2),
-            256 / value_steps,
-        ),
-        (Linear(module.query.weight, module.query.bias + content_bias), query_units),
+        (_shifted(module.key, key_steps / 2 - key.mean), 256 / key_steps),
+        (_shifted(module.value, value_steps / 2 - value.mean), 256 / value_steps),
+        (_shifted(module.query, content_bias), query_units),
     ]
     projections = [
         products.linear(layer, normed, units, [by_head], weight_bits)[0] for layer, units in layers
@@ -72,6 +69,10 @@ def quantize_attention(
         module.output, Encoding(context, context.mean, units), 1.0, [by_head], weight_bits
     )
     return [norm, bias, *projections, contents, mixing, positions, *output]
+
+
+def _shifted(layer: Linear, offset: Reals) -> Linear:
+    return Linear(layer.weight, (layer.bias + offset).astype(np.float32))
 
 
 def _position_table(module: Attention, reach: int) -> Reals:

@@ -30,10 +30,12 @@ class Statistics:
     covariance: Reals  # empty, unless a matrix multiplies this activation
 
     def peak(self, centre: Reals | float = 0.0) -> Reals:
-        return np.maximum(self.high - centre, centre - self.low)
+        peak: Reals = np.maximum(self.high - centre, centre - self.low)
+        return peak
 
     def rms(self, centre: Reals | float = 0.0) -> Reals:
-        return np.hypot(self.deviation, self.mean - centre)
+        rms: Reals = np.hypot(self.deviation, self.mean - centre)
+        return rms
 
     def through(self, matrix: Reals) -> "Statistics":
         """Of `matrix @ activation`. The range is an estimate, for tails as heavy as a ReLU's."""

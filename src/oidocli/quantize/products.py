@@ -146,7 +146,10 @@ def _finest_steps(weights: Reals, limit: Reals | float, rounding: float = 0.5) -
     # Leaves room for every weight to grow by `rounding`, and for the errors that GPTQ passes on.
     room = max(rounding * np.sqrt(weights.shape[1]), 0.03 * lib.OIDO_NORM_LIMIT)
     longest = lib.OIDO_NORM_LIMIT - room
-    return np.maximum(np.abs(weights).max(1) / limit, np.linalg.norm(weights, axis=1) / longest)
+    steps: Reals = np.maximum(
+        np.abs(weights).max(1) / limit, np.linalg.norm(weights, axis=1) / longest
+    )
+    return steps
 
 
 def _wanted_steps(weights: Reals, variances: Reals, bits: int) -> Reals:

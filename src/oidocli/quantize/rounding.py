@@ -11,9 +11,10 @@ _BLOCK = 64  # columns whose errors are passed on in one matrix product
 
 def nearest(values: Reals, bits: int) -> Reals:
     """The nearest weight that the engine can hold. The 16 of four bits are -60, -52 ... 60."""
-    if bits == 8:
-        return np.rint(values).clip(-127, 127)
-    return np.floor(values / 8).clip(-8, 7) * 8 + 4
+    weights: Reals = (
+        np.rint(values).clip(-127, 127) if bits == 8 else np.floor(values / 8).clip(-8, 7) * 8 + 4
+    )
+    return weights
 
 
 def round_weights(weights: Reals, steps: Reals, covariance: Reals, bits: int) -> NDArray[np.int8]:

@@ -195,9 +195,10 @@ typedef struct {
     DO(mel_energies)                                                                               \
     DO(product)                                                                                    \
     DO(unpack)                                                                                     \
-    DO(gate) DO(depthwise) DO(convolve_patches) DO(highest) DO(peak) DO(moments) DO(normalize)     \
-        DO(add_scaled) DO(rectify) DO(narrow) DO(high_bytes) DO(exponentiate) DO(narrow_weights)   \
-            DO(spread)
+    DO(gate)                                                                                       \
+    DO(depthwise)                                                                                  \
+    DO(convolve_patches) DO(highest) DO(peak) DO(moments) DO(normalize) DO(add_scaled) DO(rectify) \
+        DO(narrow) DO(high_bytes) DO(exponentiate) DO(narrow_weights) DO(spread)
 
 extern const oido_kernels oido_portable_kernels;
 

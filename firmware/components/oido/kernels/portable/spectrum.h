@@ -1,8 +1,9 @@
 /* The definition of the one floating-point kernel. The order of its operations is part of that. */
 #include "kernels.h"
 
-#define POINTS (OIDO_FFT_POINTS / 2) /* pairs of real samples are transformed as complex numbers   \
-                                      */
+#define POINTS                                                                                     \
+    (OIDO_FFT_POINTS / 2) /* pairs of real samples are transformed as complex numbers              \
+                           */
 
 static inline oido_complex plus(oido_complex a, oido_complex b) {
     return (oido_complex){a.real + b.real, a.imaginary + b.imaginary};
