@@ -191,14 +191,12 @@ typedef struct {
                    int32_t reach);
 } oido_kernels;
 
-#define OIDO_EACH_KERNEL(DO)                                                                       \
-    DO(mel_energies)                                                                               \
-    DO(product)                                                                                    \
-    DO(unpack)                                                                                     \
-    DO(gate)                                                                                       \
-    DO(depthwise)                                                                                  \
-    DO(convolve_patches) DO(highest) DO(peak) DO(moments) DO(normalize) DO(add_scaled) DO(rectify) \
-        DO(narrow) DO(high_bytes) DO(exponentiate) DO(narrow_weights) DO(spread)
+/* clang-format off */
+#define OIDO_EACH_KERNEL(DO) \
+    DO(mel_energies) DO(product) DO(unpack) DO(gate) DO(depthwise) DO(convolve_patches) \
+    DO(highest) DO(peak) DO(moments) DO(normalize) DO(add_scaled) DO(rectify) DO(narrow) \
+    DO(high_bytes) DO(exponentiate) DO(narrow_weights) DO(spread)
+/* clang-format on */
 
 extern const oido_kernels oido_portable_kernels;
 
