@@ -172,7 +172,7 @@ kernel narrow_weights
     broadcast q7, a5
     ld.qr q4, a7, 0
     ld.qr q5, a7, 16
-    ld.qr q6, a7, byte_ones - dither
+    ld.qr q6, a7, 32 /* byte_ones: GNU as takes no difference of labels here */
     start_row a3, a4
     ee.zero.accx
     loop a4, 1f
