@@ -3,7 +3,6 @@ from types import SimpleNamespace
 
 import pytest
 from board.wire import Wire, flash_with
-from oidocli.quantize import Settings, quantize
 from serial.tools import list_ports
 from serial.urlhandler import protocol_socket
 from support.random_model import random_conformer
@@ -11,6 +10,7 @@ from support.random_model import random_conformer
 from oidocli.board.virtual import VirtualBoard
 from oidocli.engine import Engine
 from oidocli.image import pack
+from oidocli.quantize import Settings, quantize
 from oidocli.speech import check_clip, known_answer_clip
 
 

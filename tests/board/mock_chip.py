@@ -14,6 +14,8 @@ class MockChip:
         monkeypatch.setattr(protocol, "MOCK_FLASH_ID", (size.bit_length() - 1) << 16 | 0x4020)
         # It gives up on a read's acknowledgement after 50 ms, which a busy computer can miss.
         monkeypatch.setattr(server, "_CLIENT_RECV_TIMEOUT", 10)
+        # And it hangs up 3 s after the first of several files.
+        monkeypatch.setattr(server, "_FLASH_END_IDLE_SEC", 600)
         memory = server.FlashImage()
         monkeypatch.setattr(server, "_persistent_flash", memory)
         self.flash = memory.data

@@ -14,7 +14,6 @@
 
 #define CPU_HZ (CONFIG_ESP_DEFAULT_CPU_FREQ_MHZ * 1000000)
 #define CACHE_LINE CONFIG_ESP32S3_DATA_CACHE_LINE_SIZE
-#define INTERNAL_ARENA_BYTES (256 * 1024)
 #define MAPPING_STEP_BYTES (1024 * 1024)
 #define LOADING_MARK 0x4C4F4144
 
@@ -98,8 +97,8 @@ static IRAM_ATTR void preload(void *user, const void *address, size_t bytes) {
 
 app_port hardware_claim(void) {
     app_port port = {
-        .internal = take_arena(MALLOC_CAP_INTERNAL | MALLOC_CAP_8BIT | MALLOC_CAP_DMA,
-                               INTERNAL_ARENA_BYTES),
+        .internal =
+            take_arena(MALLOC_CAP_INTERNAL | MALLOC_CAP_8BIT | MALLOC_CAP_DMA, OIDO_INTERNAL_BYTES),
         .external = take_arena(MALLOC_CAP_SPIRAM, SIZE_MAX),
         .receive_bytes = SERIAL_RECEIVE_BYTES,
         .reset_cause = find_reset_cause(),

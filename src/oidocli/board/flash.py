@@ -21,6 +21,8 @@ from oidocli.native.application import lib
 from oidocli.transcript import Transcript
 
 FLASH_BAUD = 921_600
+# The packages with less have quad PSRAM, which our firmware does not start.
+OCTAL_PSRAM_BYTES = 8 * MEBIBYTE
 
 # An application image: its headers, then esp_app_desc_t's magic word and, further on, the project.
 _APP_HEAD = struct.Struct("<32xI44x32s")
@@ -138,7 +140,7 @@ def _flash_chip(
     with console.progress("Checking the board"):
         chip = flasher.identify()
     try:
-        _check_chip(flasher.port, chip, image)
+        _check_chip(flasher.port, chip, OCTAL_PSRAM_BYTES if program else image.external_bytes)
         contents = _read_contents(flasher)
         if program:
             parts = program | _table_and_model(model)
@@ -154,7 +156,7 @@ def _flash_chip(
                 f"Neither the build nor the board on {flasher.port} has oido's firmware.",
                 f"{firmware.GET_ESP_IDF} Then run `oido build` and flash again.",
             )
-    except (OidoError, KeyboardInterrupt):
+    except BaseException:  # Ctrl-C at the question too
         with suppress(OidoError):
             flasher.restart()  # untouched, and running as before
         raise
@@ -163,14 +165,12 @@ def _flash_chip(
     return written, bool(program) or contents.is_ours
 
 
-def _check_chip(port: str, chip: Chip, image: ImageInfo) -> None:
+def _check_chip(port: str, chip: Chip, psram_needed: int) -> None:
     if chip.name != "ESP32-S3":
         raise OidoError(f"The chip on {port} is {chip.name}, and oido needs an ESP32-S3.", N16R8)
-    # The 2 MB and 4 MB packages have quad PSRAM, which the firmware does not start at all.
-    if chip.psram_bytes is not None and chip.psram_bytes < max(8 * MEBIBYTE, image.external_bytes):
-        raise OidoError(
-            f"oido needs 8 MB of PSRAM, and {port} has {chip.psram_bytes // MEBIBYTE} MB.", N16R8
-        )
+    if chip.psram_bytes is not None and chip.psram_bytes < psram_needed:
+        needs, has = -(-psram_needed // MEBIBYTE), chip.psram_bytes // MEBIBYTE
+        raise OidoError(f"This build needs {needs} MB of PSRAM, and {port} has {has} MB.", N16R8)
 
 
 def _check_flash_size(port: str, chip: Chip, needed: int) -> None:

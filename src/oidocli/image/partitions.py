@@ -74,7 +74,7 @@ def to_binary(table: Sequence[Partition]) -> bytes:
 
 def from_binary(data: bytes) -> list[Partition]:
     """Reads any project's table. Erased or damaged flash gives an empty one."""
-    table = []
+    table: list[Partition] = []
     for start in range(0, min(len(data), TABLE_BYTES) - _ENTRY.size + 1, _ENTRY.size):
         row = data[start : start + _ENTRY.size]
         magic, kind, subtype, offset, size, name, _flags = _ENTRY.unpack(row)
