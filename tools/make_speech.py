@@ -1,9 +1,14 @@
 """Writes the synthetic speech in src/oidocli/speech/. Every random choice is seeded.
 
 pip install piper-tts scipy
-python tools/make_speech.py
+apt install espeak-ng
+python tools/make_speech.py [en] [es]
 """
 
+import subprocess
+import sys
+import tempfile
+from functools import partial
 from pathlib import Path
 
 import av
@@ -13,12 +18,15 @@ from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 from scipy import signal
 
-from oidocli.audio import SAMPLE_RATE
-from oidocli.speech import CHECK_TEXT, FOLDER, KNOWN_ANSWER_TEXT
+from oidocli.audio import SAMPLE_RATE, read_audio
+from oidocli.speech import LANGUAGES
 
 SEED = 1
 OPUS_BITS_PER_SECOND = 40_000
-SENTENCES = Path(__file__).with_name("speech_sentences.txt")
+SENTENCES = {
+    "en": Path(__file__).with_name("speech_sentences.txt"),
+    "es": Path(__file__).with_name("speech_sentences_es.txt"),
+}
 
 # Each voice's file, and the range of resampling that moves its pitch and formants.
 VOICES = {
@@ -26,7 +34,8 @@ VOICES = {
     "en/en_US/john/medium/en_US-john-medium": (0.9, 1.15),
     "en/en_GB/cori/high/en_GB-cori-high": (0.82, 1.1),
 }
-# Five conditions and three voices, taken in turn, give every pairing.
+SPANISH_VOICES = ("es", "es-419+f3", "es-419+m3", "es+f2")  # eSpeak NG's
+# Five conditions and three or four voices, taken in turn, give every pairing.
 CONDITIONS = ("clean", "noise", "room", "clean", "babble")
 
 
@@ -44,6 +53,15 @@ def speak(voice, text, *, pace=1.0, pitch=1.0):
     ]
     rate = round(voice.config.sample_rate * pitch / 50) * 50
     return unit(signal.resample_poly(np.concatenate(parts[:-1]), SAMPLE_RATE, rate))
+
+
+def speak_by_rule(voice, text, *, pace=1.0, pitch=1.0):
+    """As `speak`, with eSpeak NG."""
+    with tempfile.TemporaryDirectory() as folder:
+        path, words_a_minute = Path(folder, "speech.wav"), round(155 * pace / pitch)
+        command = ["espeak-ng", "-z", "-v", voice, "-s", str(words_a_minute), "-w", path, text]
+        subprocess.run(command, check=True)
+        return unit(signal.resample_poly(read_audio(path).astype(float), 100, round(100 * pitch)))
 
 
 def unit(x):
@@ -118,25 +136,40 @@ def write(path, x):
         container.mux(stream.encode(frame) + stream.encode(None))
 
 
-def main():
-    onnxruntime.set_seed(SEED)  # the voices draw noise inside their graphs
-    rng = np.random.default_rng(SEED)
-    voices = [(load_voice(name), pitches) for name, pitches in VOICES.items()]
-
-    spoken = []
-    for index, text in enumerate(SENTENCES.read_text(encoding="utf-8").splitlines()):
+def write_clips(rng, language, voices, checker, greeter):
+    """`voices` are pairs of a function like `speak` and its range of pitches."""
+    clips, spoken = LANGUAGES[language], []
+    for index, text in enumerate(SENTENCES[language].read_text(encoding="utf-8").splitlines()):
         voice, pitches = voices[index % len(voices)]
-        spoken.append(speak(voice, text, pace=rng.uniform(0.8, 1.15), pitch=rng.uniform(*pitches)))
-    (FOLDER / "calibration").mkdir(exist_ok=True)
+        spoken.append(voice(text, pace=rng.uniform(0.8, 1.15), pitch=rng.uniform(*pitches)))
+    (clips.folder / "calibration").mkdir(parents=True, exist_ok=True)
     for index, speech in enumerate(spoken):
         condition = CONDITIONS[index % len(CONDITIONS)]
         others = spoken[:index] + spoken[index + 1 :]
-        path = FOLDER / "calibration" / f"{index:02}-{condition}.opus"
+        path = clips.folder / "calibration" / f"{index:02}-{condition}.opus"
         write(path, record(rng, speech, condition, others))
 
+    write(clips.folder / "check.flac", studio(rng, checker(f"{clips.check_text}."), 0.2))
+    greeting = greeter(f"{clips.known_answer_text}.")
+    write(clips.folder / "known_answer.flac", studio(rng, greeting, 0.05))
+
+
+def english(rng):
+    onnxruntime.set_seed(SEED)  # the voices draw noise inside their graphs
+    voices = [(partial(speak, load_voice(name)), pitches) for name, pitches in VOICES.items()]
     (american, _), _, (british, _) = voices
-    write(FOLDER / "check.flac", studio(rng, speak(british, f"{CHECK_TEXT}."), 0.2))
-    write(FOLDER / "known_answer.flac", studio(rng, speak(american, f"{KNOWN_ANSWER_TEXT}."), 0.05))
+    write_clips(rng, "en", voices, british, american)
+
+
+def spanish(rng):
+    voices = [(partial(speak_by_rule, name), (0.9, 1.12)) for name in SPANISH_VOICES]
+    write_clips(rng, "es", voices, voices[0][0], voices[0][0])
+
+
+def main():
+    for language, make in (("en", english), ("es", spanish)):
+        if language in sys.argv or not sys.argv[1:]:
+            make(np.random.default_rng(SEED))
 
 
 if __name__ == "__main__":

@@ -99,12 +99,15 @@ def cores() -> int:
 
 
 def _compile(build: Build, words: WordSettings) -> bytes:
-    from oidocli.image.reader import read_pieces
+    from oidocli.image.reader import is_transducer, read_pieces
     from oidocli.words.lists import compile_words
     from oidocli.words.spelling import Speller
 
     words.check_used()
-    speller = Speller(read_pieces(build.read_image()), build.manifest.language)
+    image = build.read_image()
+    if is_transducer(image):
+        words.refuse_for_transducer()
+    speller = Speller(read_pieces(image), build.manifest.language)
     return compile_words(words.over(WordSettings(**build.manifest.word_settings)), speller)
 
 

@@ -1,11 +1,11 @@
-"""What earlier commands did, by profile name, so that later ones need no options."""
+"""What earlier commands did, by name, so that later ones need no options."""
 
 import json
 from typing import Any, Literal
 
 from oidocli.paths import state_dir
 
-Kind = Literal["builds", "recipes"]
+Kind = Literal["builds", "recipes", "hub"]
 
 
 def remember(kind: Kind, name: str, value: object) -> None:

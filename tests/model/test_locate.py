@@ -1,4 +1,5 @@
 import hashlib
+import json
 import os
 import subprocess
 import sys
@@ -50,16 +51,24 @@ def test_nowhere_to_look():
 class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.requests.append(self.path)
-        found = self.path == f"/{REPOSITORY}/resolve/main/{NAME}"
+        found = self.path == f"/{REPOSITORY}/resolve/main/{self.server.files[0]}"
         self.send_response(self.server.status if found else 404)
+        if not found:
+            self.send_header("X-Error-Code", "EntryNotFound")
         self.send_header("X-Repo-Commit", "0" * 40)
         self.send_header("ETag", hashlib.sha256(CONTENT).hexdigest())
         self.send_header("Content-Length", str(len(CONTENT)))
         self.end_headers()
 
     def do_GET(self):
-        self.do_HEAD()
-        self.wfile.write(CONTENT)
+        if not self.path.startswith(f"/api/models/{REPOSITORY}/tree/"):
+            self.do_HEAD()
+            self.wfile.write(CONTENT)
+            return
+        entries = [{"type": "file", "path": f, "size": 1, "oid": "0"} for f in self.server.files]
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps(entries).encode())
 
     def log_message(self, *_):
         pass
@@ -68,7 +77,7 @@ class Hub(BaseHTTPRequestHandler):
 @pytest.fixture
 def hub():
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.requests, server.status = [], 200
+        server.requests, server.status, server.files = [], 200, [NAME]
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -105,6 +114,18 @@ def test_downloads_once_and_only_what_the_folder_lacks(hub, find, folder, tmp_pa
     path = find(OIDO_MODELS=str(tmp_path))
     assert Path(path).read_bytes() == CONTENT
 
+    hub.requests.clear()
+    assert find() == path
+    assert not hub.requests
+
+
+def test_a_file_of_another_name_is_chosen_by_its_suffix(hub, find):
+    hub.files = ["v2/other.nemo", "third.nemo", "README.md"]
+    assert "2 that end in .nemo" in find()
+
+    hub.files.remove("third.nemo")
+    path = find()
+    assert Path(path).read_bytes() == CONTENT
     hub.requests.clear()
     assert find() == path
     assert not hub.requests

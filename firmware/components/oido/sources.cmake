@@ -19,6 +19,8 @@ set(OIDO_SOURCES
     src/search.c
     src/subsampling.c
     src/transcript.c
+    src/transducer.c
+    src/transducer_search.c
     src/weights.c
     kernels/portable/kernels.c)
 set(OIDO_ESP32S3_SOURCES

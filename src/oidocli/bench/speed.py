@@ -68,8 +68,8 @@ class HostSpeed:
     digests: Sequence[str]
 
 
-def read_clips(files: Sequence[str]) -> Clips:
-    clips = [(file, read_audio(file)) for file in files] or [("bundled clip", check_clip())]
+def read_clips(files: Sequence[str], language: str | None = None) -> Clips:
+    clips = [(file, read_audio(file)) for file in files] or [("bundled clip", check_clip(language))]
     for file, samples in clips:
         if len(samples) == 0:
             raise OidoError(f"{file} has no samples to time.", "Give a recording of speech.")

@@ -16,8 +16,14 @@ _BAD_IMAGES = {
     lib.OIDO_IMAGE_CORRUPT: "has a damaged or half-written model",
     lib.OIDO_IMAGE_INVALID: "has a model that its firmware cannot run",
     lib.OIDO_WORDS_INVALID: "has damaged or half-written lists of words",
+    lib.OIDO_WORDS_NEED_CTC: "has lists of words that its transducer cannot use",
 }
-_MENDED_BY_FLASHING = (lib.OIDO_IMAGE_MISSING, lib.OIDO_IMAGE_CORRUPT, lib.OIDO_WORDS_INVALID)
+_MENDED_BY_FLASHING = (
+    lib.OIDO_IMAGE_MISSING,
+    lib.OIDO_IMAGE_CORRUPT,
+    lib.OIDO_WORDS_INVALID,
+    lib.OIDO_WORDS_NEED_CTC,
+)
 
 
 def not_ready(port: str, info: Any) -> OidoError:

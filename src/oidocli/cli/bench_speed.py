@@ -23,11 +23,14 @@ def speed(
     from oidocli.pipeline.folder import Build
 
     refuse_together({"--host": host, "--board": board or port})
-    clips = read_clips(files or [])
-    if host:
-        report_host(time_host(Build.find(profile), clips), as_json=as_json)
-    elif board or port:
+    if board or port:
+        clips = read_clips(files or [])
         with open_board(profile, port) as attached:
             report_chip(measure(attached, clips), as_json=as_json)
+        return
+    build = Build.find(profile)
+    clips = read_clips(files or [], build.manifest.language)
+    if host:
+        report_host(time_host(build, clips), as_json=as_json)
     else:
-        report_chip(simulate(Build.find(profile), clips), as_json=as_json)
+        report_chip(simulate(build, clips), as_json=as_json)

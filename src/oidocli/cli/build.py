@@ -4,6 +4,7 @@ from typer import Option
 
 from oidocli.cli.options import (
     PROFILE,
+    AcceptTerms,
     Calibrate,
     Commands,
     CommandThreshold,
@@ -23,6 +24,7 @@ def build(
     commands: Commands = None,
     command_threshold: CommandThreshold = None,
     leading_phrase: LeadingPhrase = None,
+    accept_terms: AcceptTerms = False,
     no_firmware: Annotated[bool, Option("--no-firmware", help="Build the model only.")] = False,
 ) -> None:
     """Build a profile's model and firmware into ./build/NAME."""
@@ -30,5 +32,5 @@ def build(
     from oidocli.pipeline.recipe import Recipe
 
     words = WordSettings(hotwords, None, commands, command_threshold, leading_phrase)
-    recipe = Recipe(profile, model, calibrate, words)
+    recipe = Recipe(profile, model, calibrate, words, accept_terms)
     report.print_built(steps.build(recipe, firmware=not no_firmware))

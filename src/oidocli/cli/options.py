@@ -30,11 +30,14 @@ Profile = Annotated[
     str | None, Option(metavar=PROFILE, help="Which profile. By default, the last one built.")
 ]
 Model = Annotated[
-    Path | None, Option(metavar="PATH", help="A .nemo checkpoint, in place of the profile's.")
+    Path | None, Option(metavar="PATH", help="A .nemo or .tnm file, in place of the profile's.")
 ]
 Calibrate = Annotated[
     Path | None,
     Option(metavar="DIR", help="Calibrate on this folder's speech, in place of the bundled clips."),
+]
+AcceptTerms = Annotated[
+    bool, Option("--accept-terms", help="Accept a model's terms of use without being asked.")
 ]
 Board = Annotated[
     bool, Option("--board", help="Run on the board that is attached or last flashed.")

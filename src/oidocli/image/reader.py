@@ -5,6 +5,10 @@ from itertools import pairwise
 from oidocli.native.engine import ffi, lib
 
 
+def is_transducer(image: bytes) -> bool:
+    return bool(ffi.from_buffer("oido_header *", image).shape.joint_width)
+
+
 def read_pieces(image: bytes) -> tuple[str, ...]:
     header_bytes = ffi.sizeof("oido_header")
     count = ffi.from_buffer("oido_header *", image).tensor_count

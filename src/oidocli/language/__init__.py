@@ -4,6 +4,7 @@ from pathlib import Path
 
 # The models that ship, by their names in a profile. CREDITS.md says what they were trained on.
 BUNDLED = {"english": Path(__file__).with_name("english.npz")}
+PUBLISHED = "published"  # names the .tlm file that comes with the acoustic model
 BUNDLED_CREDIT = (
     "public-domain English novels, and the text of LibriTTS (Zen et al., 2019; CC BY 4.0)"
 )

@@ -8,7 +8,7 @@ from oidocli.model.packed_file import PackedFile
 from oidocli.model.refusal import Refusal, damaged, naming
 
 MAGIC = b"TLM1"
-SUFFIX = ".tlm"
+_MOST_WEIGHT, _MOST_BONUS = 200, 1000  # hundredths; what a profile may set
 
 
 def read_tlm(path: Path, pieces: Sequence[str]) -> tuple[LanguageModel, dict[str, float]]:
@@ -21,6 +21,10 @@ def read_tlm(path: Path, pieces: Sequence[str]) -> tuple[LanguageModel, dict[str
         classes, width, hidden, weight, bonus, _, _ = file.header(7)
         if 0 in (classes, width, hidden):
             raise damaged("its header gives a size of 0")
+        if weight > _MOST_WEIGHT or bonus > _MOST_BONUS:
+            raise damaged(
+                f"it asks for a weight of {weight / 100:g} and a bonus of {bonus / 100:g}"
+            )
         embedding = file.matrix(classes, width, "the embedding").weight
         layers = (
             file.matrix(3 * hidden, width, "the GRU"),

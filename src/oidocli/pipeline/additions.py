@@ -1,19 +1,20 @@
 """What a build adds to the acoustic model: a language model, and the user's own words."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oidocli.errors import OidoError
-from oidocli.language import BUNDLED, BUNDLED_CREDIT
+from oidocli.language import BUNDLED, BUNDLED_CREDIT, PUBLISHED
+from oidocli.model.locate import find_checkpoint
 from oidocli.pipeline.cache import file_hash
 from oidocli.pipeline.folder import Origin
 from oidocli.pipeline.recipe import Recipe
 
 if TYPE_CHECKING:
     from oidocli.language.model import LanguageModel
+    from oidocli.model.conformer import Conformer
     from oidocli.quantize.language import Fusion
 
 
@@ -27,8 +28,8 @@ class Additions:
         """Everything that they depend on, besides the checkpoint and the code."""
         lists = [path and _hash(path) for path in (self._words.hotwords, self._words.commands)]
         fusion = self._choice and self._choice.model_dump(exclude={"file"})
-        language = self._recipe.profile.model.language
-        return [repr(self.language_origin), fusion, language, lists, self.word_settings]
+        given = self._choice and sorted(self._choice.model_fields_set)  # a .tlm has defaults too
+        return [repr(self.language_origin), fusion, given, lists, self.word_settings]
 
     @property
     def word_settings(self) -> dict[str, Any]:
@@ -39,32 +40,69 @@ class Additions:
     def language_origin(self) -> Origin | None:
         if self._choice is None:
             return None
-        path = Path(self._choice.file)
+        path = self._language_file
+        if self._choice.file == PUBLISHED:
+            return self._recipe.origin_of(path)
         if path not in BUNDLED.values():
             return Origin(path.name, _hash(path))
         return Origin(path.name, _hash(path), None, BUNDLED_CREDIT, "Apache-2.0, as part of oido")
 
-    def language_model(self, pieces: Sequence[str]) -> "tuple[LanguageModel, Fusion] | None":
+    @cached_property
+    def _language_file(self) -> Path:
+        if self._choice and self._choice.file != PUBLISHED:
+            return Path(self._choice.file)
+        source, beside = self._recipe.source, self._recipe.checkpoint.with_suffix(".tlm")
+        name = f"{Path(source.file).stem}.tlm"
+        for path in (beside, beside.with_name(name)):
+            if path.is_file():
+                return path
+        try:
+            return find_checkpoint(name, source.repository)
+        except OidoError as error:
+            raise OidoError(
+                error.problem,
+                f"Put the model's .tlm file at {beside}. Or build without it, from a profile that "
+                "extends this one with `language_model: null`.",
+            ) from error
+
+    def language_model(self, acoustic: "Conformer") -> "tuple[LanguageModel, Fusion] | None":
         from oidocli.language.model import LanguageModel, hash_vocabulary
+        from oidocli.language.tlm import read_tlm
         from oidocli.quantize.language import Fusion
 
         if self._choice is None:
             return None
-        path, checkpoint = Path(self._choice.file), self._recipe.checkpoint
-        model = LanguageModel.load(path)
-        if model.vocabulary != hash_vocabulary(pieces) or model.classes != len(pieces):
+        path, checkpoint, pieces = self._language_file, self._recipe.checkpoint, acoustic.pieces
+        if acoustic.transducer:
             raise OidoError(
-                f"{checkpoint.name} has another vocabulary than the language model {path.name}.",
-                "Build without one (`--profile int8`). Or run `oido train lm TEXT --model "
-                f"{checkpoint}`, and name its output under `language_model:` in a profile.",
+                f"{checkpoint.name} is a transducer, which takes no language model.",
+                "Build it with `--profile transducer`, or set `language_model: null`.",
             )
-        return model, Fusion(**self._choice.model_dump(exclude={"file"}))
+        settings = self._choice.model_dump()
+        if path.suffix.lower() == ".tlm":
+            model, own = read_tlm(path, pieces)
+            # Its authors tuned its own settings with no prior.
+            settings |= {"prior": 0.0} | own | self._choice.model_dump(exclude_unset=True)
+        else:
+            model = LanguageModel.load(path)
+            if model.vocabulary != hash_vocabulary(pieces) or model.classes != len(pieces):
+                raise OidoError(
+                    f"{checkpoint.name} has another vocabulary than the language model "
+                    f"{path.name}.",
+                    "Build without one (`--profile int8`). Or run `oido train lm TEXT --model "
+                    f"{checkpoint}`, and name its output under `language_model:` in a profile.",
+                )
+        del settings["file"]
+        return model, Fusion(**settings)
 
-    def words(self, pieces: Sequence[str]) -> bytes:
+    def words(self, acoustic: "Conformer") -> bytes:
         from oidocli.words.lists import compile_words
         from oidocli.words.spelling import Speller
 
-        return compile_words(self._words, Speller(pieces, self._recipe.profile.model.language))
+        if acoustic.transducer:
+            self._words.refuse_for_transducer()
+        pieces = acoustic.pieces
+        return compile_words(self._words, Speller(pieces, self._recipe.language(pieces)))
 
 
 def _hash(path: Path) -> str:

@@ -34,6 +34,8 @@ class Origin:
     repository: str | None = None
     credit: str | None = None
     licence: str | None = None
+    url: str | None = None
+    terms: str | None = None  # restrictions that the user accepted
 
 
 @dataclass(frozen=True)

@@ -2,25 +2,33 @@
 
 from pathlib import Path
 
-from oidocli.pipeline.folder import FIRMWARE, MODEL, NOTICE, Manifest
+from oidocli.pipeline.folder import FIRMWARE, MODEL, NOTICE, Manifest, Origin
 
 UNKNOWN_LICENCE = "not stated; the checkpoint's own terms apply"
+_SELF_TEST_VOICES = {
+    "en": "synthetic speech, in a Piper voice trained on public-domain audio",
+    "es": "synthetic speech, made by eSpeak NG",
+}
+
+
+def _address(origin: Origin) -> str | None:
+    return origin.url or (origin.repository and f"https://huggingface.co/{origin.repository}")
 
 
 def write_notice(folder: Path, manifest: Manifest) -> None:
     origin = manifest.checkpoint
-    source = origin.repository and f"https://huggingface.co/{origin.repository}"
     parts: dict[str, dict[str, str | None]] = {
         f"{MODEL}: weights and vocabulary": {
             "Made from": origin.file,
             "SHA-256": origin.sha256,
             "By": origin.credit,
-            "Published at": source,
+            "Published at": _address(origin),
             "Licence": origin.licence or UNKNOWN_LICENCE,
+            "Terms": origin.terms,
             "Changes": "converted to integers and repacked",
         },
         f"{MODEL}: self-test clip": {
-            "Made from": "synthetic speech, in a Piper voice trained on public-domain audio",
+            "Made from": _SELF_TEST_VOICES.get(manifest.language or "", _SELF_TEST_VOICES["en"]),
             "Licence": "Apache-2.0, as part of oido",
         },
     }
@@ -28,8 +36,10 @@ def write_notice(folder: Path, manifest: Manifest) -> None:
         parts[f"{MODEL}: language model"] = {
             "Made from": language.file,
             "SHA-256": language.sha256,
-            "Trained on": language.credit,
+            "By" if _address(language) else "Trained on": language.credit,
+            "Published at": _address(language),
             "Licence": language.licence or "not stated; the terms of its training text apply",
+            "Terms": language.terms,
         }
     if (folder / FIRMWARE).is_dir():
         parts[f"{FIRMWARE}/"] = {

@@ -1,5 +1,6 @@
 """What the user asked to build."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from oidocli.pipeline.cache import file_hash
 from oidocli.pipeline.folder import Origin
 from oidocli.profile.loading import Profile, load_profile
 from oidocli.profile.names import DEFAULT, is_file, name_of
+from oidocli.profile.schema import ModelSource
 from oidocli.words.settings import WordSettings
 
 
@@ -21,6 +23,7 @@ class Recipe:
     model: Path | None = None
     calibrate: Path | None = None
     words: WordSettings = WordSettings()  # noqa: RUF009 (frozen)
+    accept_terms: bool = False
 
     @classmethod
     def latest(cls, reference: str | None = None) -> Self:
@@ -31,12 +34,14 @@ class Recipe:
         model, calibrate = (saved[name] and Path(saved[name]) for name in ("model", "calibrate"))
         words = WordSettings.from_json(saved.get("words", {}))
         given_file = reference if reference and is_file(reference) else None
-        return cls(given_file or saved["reference"], model, calibrate, words)
+        accepted = saved.get("accept_terms", False)
+        return cls(given_file or saved["reference"], model, calibrate, words, accepted)
 
     def remember(self) -> None:
         paths = {"reference": self.reference, "model": self.model, "calibrate": self.calibrate}
         saved: dict[str, object] = {k: v and str(Path(v).absolute()) for k, v in paths.items()}
         saved["words"] = self.words.to_json()
+        saved["accept_terms"] = self.source.terms is not None  # only a finished step is remembered
         if not is_file(self.reference):
             saved["reference"] = self.reference
         history.remember("recipes", self.profile.name, saved)
@@ -49,23 +54,48 @@ class Recipe:
     def checkpoint(self) -> Path:
         source = self.profile.model
         named = Path(source.file)
-        if self.model is None and source.repository is None and named.is_file():
+        if self.model is None and not source.is_downloaded and named.is_file():
             return named
         file_name = source.file if source.repository else named.name
-        return find_checkpoint(file_name, source.repository, explicit=self.model)
+        return find_checkpoint(file_name, source.repository, url=source.url, explicit=self.model)
+
+    @cached_property
+    def source(self) -> ModelSource:
+        """Whose the checkpoint is, and its terms. Downloads nothing that has a licence stated."""
+        source = self.profile.model
+        if self.model is not None and self.checkpoint.name != Path(source.file).name:
+            # The profile speaks of another file.
+            source = ModelSource.model_validate({"file": self.checkpoint.name})
+        if not (source.licence or source.terms) and _is_spanish_tnm(self.checkpoint):
+            return load_profile("spanish").model
+        return source
 
     @cached_property
     def origin(self) -> Origin:
+        return self.origin_of(self.checkpoint)
+
+    def origin_of(self, path: Path) -> Origin:
+        """Of the checkpoint, or of a file that is published with it."""
         try:
-            sha256 = file_hash(self.checkpoint)
+            sha256 = file_hash(path)
         except OSError as error:
             raise OidoError(
-                f"Cannot read {self.checkpoint}: {error.strerror}.",
-                "Give --model the path of a .nemo file that you can read.",
+                f"Cannot read {path}: {error.strerror}.",
+                "Give --model the path of a .nemo or .tnm file that you can read.",
             ) from error
-        source = self.profile.model
-        if self.checkpoint.name != Path(source.file).name:  # the profile speaks of another file
-            return Origin(self.checkpoint.name, sha256)
-        return Origin(
-            self.checkpoint.name, sha256, source.repository, source.credit, source.licence
-        )
+        return Origin(path.name, sha256, **self.source.model_dump(exclude={"file", "language"}))
+
+    def language(self, pieces: Sequence[str]) -> str | None:
+        from oidocli.speech import guess_language
+
+        return self.source.language or guess_language(pieces) or self.profile.model.language
+
+
+def _is_spanish_tnm(path: Path) -> bool:
+    """One such model is published, and its terms must not be lost with its file's name."""
+    if path.suffix.lower() != ".tnm":
+        return False
+    from oidocli.model.checkpoint import load_checkpoint
+    from oidocli.speech import guess_language
+
+    return guess_language(load_checkpoint(path).pieces) == "es"

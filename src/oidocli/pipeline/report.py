@@ -49,6 +49,7 @@ def print_inspection(target: Path | Build, *, as_json: bool) -> None:
         rows += [
             ["folder", str(target.folder)],
             ["checkpoint", manifest.checkpoint.file],
+            ["language", manifest.language or "not stated"],
             ["licence", manifest.checkpoint.licence or "not stated"],
             ["calibration", "bundled speech" if manifest.calibration == "bundled" else "your own"],
             ["drift from float", f"{manifest.drift:g}"],

@@ -28,6 +28,7 @@ from oidocli.pipeline.folder import (
 )
 from oidocli.pipeline.notice import write_notice
 from oidocli.pipeline.recipe import Recipe
+from oidocli.pipeline.terms import require_acceptance
 
 if TYPE_CHECKING:
     from oidocli.audio import Samples
@@ -39,8 +40,9 @@ _QUANTIZE_CODE = [
     "image/**/*.py",
     "model/**/*.py",
     "quantize/**/*.py",
-    "speech/*.*",
-    "speech/calibration/*",
+    "speech/**/*.flac",
+    "speech/**/*.opus",
+    "speech/*.py",
 ]
 _ENGINE_CONSTANTS = {
     name: getattr(lib, name) for name in dir(lib) if isinstance(getattr(lib, name), int)
@@ -96,6 +98,7 @@ def _finished(folder: Path) -> Build:
 
 class _ModelSteps:
     def __init__(self, recipe: Recipe) -> None:
+        require_acceptance(recipe.source, accepted=recipe.accept_terms)
         self._recipe = recipe
         self._settings = recipe.profile.quantize.model_dump()
         self._additions = Additions(recipe)
@@ -112,6 +115,7 @@ class _ModelSteps:
             recipe.origin.sha256,
             self._settings,
             self._calibration,
+            [recipe.source.language, recipe.profile.model.language],
             cache.tree_hash(PACKAGE, _QUANTIZE_CODE),
             _ENGINE_CONSTANTS,
             [version(library) for library in _QUANTIZE_LIBRARIES],
@@ -138,18 +142,27 @@ class _ModelSteps:
 
         return load_checkpoint(self._recipe.checkpoint)
 
+    @property
+    def _language(self) -> str | None:
+        return self._recipe.language(self._model.pieces)
+
     def _quantize(self, output: Path) -> None:
         from threadpoolctl import threadpool_limits
 
         from oidocli.pipeline.fit import check_weights_fit
         from oidocli.quantize import Settings, quantize
-        from oidocli.speech import calibration_clips
+        from oidocli.speech import LANGUAGES, calibration_clips
 
+        if not self._own_clips and self._language not in (None, *LANGUAGES):
+            console.note(
+                f"No speech is bundled for the language `{self._language}`, so this calibrates on "
+                "English. Your own suits it better: --calibrate DIR."
+            )
         # One thread: sums then do not depend on the number of cores, and on a busy computer
         # BLAS's spinning workers would make these many small products several times slower.
         with console.progress("Quantizing"), threadpool_limits(1, "blas"):
             check_weights_fit(self._model, self._recipe.origin.file)
-            clips = self._own_clips or calibration_clips()
+            clips = self._own_clips or calibration_clips(self._language)
             quantize(self._model, clips, Settings(**self._settings)).save(output / _INTEGER_MODEL)
 
     def _pack(self, output: Path) -> None:
@@ -157,6 +170,7 @@ class _ModelSteps:
 
         from oidocli.engine import Engine
         from oidocli.image import pack, partitions
+        from oidocli.pipeline.language_check import note_if_misheard
         from oidocli.quantize import IntegerModel
         from oidocli.quantize.drift import check_drift
         from oidocli.quantize.language import add_language_model
@@ -164,8 +178,8 @@ class _ModelSteps:
 
         name, origin = self._recipe.profile.name, self._recipe.origin
         # Before the slow step: these are where a user's own files can be at fault.
-        language = self._additions.language_model(self._model.pieces)
-        if words := self._additions.words(self._model.pieces):
+        language = self._additions.language_model(self._model)
+        if words := self._additions.words(self._model):
             (output / WORDS).write_bytes(words)
         with self.quantized() as quantized:
             integers = IntegerModel.load(quantized / _INTEGER_MODEL)
@@ -174,10 +188,13 @@ class _ModelSteps:
                 with threadpool_limits(1, "blas"):
                     integers = add_language_model(integers, *language)
             licence = ", ".join(filter(None, [origin.licence or "not stated", origin.credit]))
-            image = pack(integers, profile=name, licence=licence, known_answer=known_answer_clip())
+            known_answer = known_answer_clip(self._language)
+            image = pack(integers, profile=name, licence=licence, known_answer=known_answer)
             table = partitions.layout(len(image))
             image_id = Engine(image).describe().image_id  # refuses what a board's RAM cannot hold
-            drift = check_drift(self._model, image, check_clip())
+            drift = check_drift(self._model, image, check_clip(self._language))
+            if stated := self._recipe.source.language:
+                note_if_misheard(image, stated)
 
         (output / MODEL).write_bytes(image)
         (output / PARTITIONS).write_bytes(partitions.to_csv(table).encode())
@@ -192,7 +209,7 @@ class _ModelSteps:
             model_bytes=len(image),
             model_sha256=hashlib.sha256(image).hexdigest(),
             image_id=image_id,
-            language=self._recipe.profile.model.language,
+            language=self._language,
             language_model=self._additions.language_origin,
             word_settings=self._additions.word_settings,
         ).write(output)

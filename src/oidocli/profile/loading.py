@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from oidocli.errors import OidoError
-from oidocli.language import BUNDLED
+from oidocli.language import BUNDLED, PUBLISHED
 from oidocli.paths import bundled
 from oidocli.profile.document import Document
 from oidocli.profile.names import bundled_names, is_file, name_of
@@ -21,9 +21,9 @@ MAX_NAME_BYTES = 31  # OIDO_NAME_BYTES, less the terminator
 class Profile:
     name: str
     description: str
-    model: ModelSource  # without a repository, `file` is an absolute path
+    model: ModelSource  # unless it is downloaded, `file` is an absolute path
     quantize: Quantization
-    language_model: LanguageModelChoice | None  # `file` is an absolute path
+    language_model: LanguageModelChoice | None  # `file` is an absolute path, or PUBLISHED
     words: WordSettings
 
     @property
@@ -101,7 +101,7 @@ def _language_model(chain: list[Document]) -> LanguageModelChoice | None:
     for document in reversed(chain):
         if choice := document.content.language_model:
             given = choice.model_dump(exclude_unset=True)
-            if "file" in given:
+            if given.get("file", PUBLISHED) != PUBLISHED:
                 given["file"] = str(BUNDLED.get(choice.file) or _beside(document, choice.file))
             settings = (settings or {"file": str(BUNDLED["english"])}) | given
         elif "language_model" in document.content.model_fields_set:
@@ -123,7 +123,7 @@ def _model(chain: list[Document]) -> ModelSource:
     """Taken whole from one file: another checkpoint must not inherit this one's licence."""
     for document in chain:
         source = document.content.model
-        if source and source.repository:
+        if source and source.is_downloaded:
             return source
         if source:
             return source.model_copy(update={"file": str(_beside(document, source.file))})

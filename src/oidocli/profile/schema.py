@@ -10,23 +10,33 @@ class Section(BaseModel):
 
 
 class ModelSource(Section):
-    file: str = Field(min_length=1, description="the name or path of a .nemo file")
+    file: str = Field(min_length=1, description="the name or path of a .nemo or .tnm file")
     repository: str | None = Field(
         None,
         pattern=r"^[\w.-]+/[\w.-]+$",
         description="a Hugging Face repository, as owner/name",
     )
+    url: str | None = Field(None, pattern=r"^https?://\S+$", description="the file's https address")
     language: str | None = Field(
         None, pattern=r"^[a-z]{2,3}$", description="a language's code, such as en or es"
     )
     credit: str | None = Field(None, max_length=100, description="text of at most 100 characters")
     licence: str | None = Field(None, max_length=100, description="text of at most 100 characters")
+    terms: str | None = Field(None, max_length=1000, description="text of at most 1,000 characters")
+
+    @property
+    def is_downloaded(self) -> bool:
+        return bool(self.repository or self.url)
 
 
 class LanguageModelChoice(Section):
     """All but `file` are the fields of oidocli.quantize.language.Fusion."""
 
-    file: str = Field("english", min_length=1, description="`english`, or the path of a .npz file")
+    file: str = Field(
+        "english",
+        min_length=1,
+        description="`english`, `published`, or the path of a .npz or .tlm file",
+    )
     beam: int = Field(8, ge=2, le=16, description="a whole number from 2 to 16")
     weight: float = Field(0.5, ge=0, le=2, description="a number from 0 to 2")
     prior: float = Field(0.2, ge=0, le=2, description="a number from 0 to 2")

@@ -29,6 +29,11 @@ class Statistics:
     high: Reals
     covariance: Reals  # empty, unless a matrix multiplies this activation
 
+    @classmethod
+    def of(cls, rows: Reals) -> "Statistics":
+        covariance = np.atleast_2d(np.cov(rows, rowvar=False))
+        return cls(rows.mean(0), rows.std(0), rows.min(0), rows.max(0), covariance)
+
     def peak(self, centre: Reals | float = 0.0) -> Reals:
         peak: Reals = np.maximum(self.high - centre, centre - self.low)
         return peak

@@ -26,7 +26,9 @@ def check_drift(model: Conformer, image: bytes, clip: Samples) -> float:
     """Returns the mean divergence a frame on this clip, if it is acceptable."""
     engine = Engine(image)
     clip = clip[: engine.describe().window_samples]  # the float model would not split a longer one
-    expected, actual = Reference(model).scores(clip), engine.scores(clip)
+    actual = engine.scores(clip)
+    # A transducer's scores depend on what it has emitted, so the float one follows the engine.
+    expected = Reference(model).scores(clip, [row.argmax() for row in actual] or None)
     if actual.shape != expected.shape or not actual.size:
         raise OidoError(
             f"The quantized model gave {len(actual)} frames of {actual.shape[1]} scores on the "

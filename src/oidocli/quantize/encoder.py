@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from oidocli.engine import SAMPLE_RATE, Samples
 from oidocli.errors import OidoError
 from oidocli.image import tensors
 from oidocli.image.tensors import IntegerModel, Tensor, padded_length
-from oidocli.model.conformer import Conformer, Linear
+from oidocli.model.conformer import Conformer
 from oidocli.native.engine import lib
 from oidocli.quantize import elementwise, products
 from oidocli.quantize.attention import quantize_attention
@@ -16,6 +14,7 @@ from oidocli.quantize.calibration import Statistics, calibrate
 from oidocli.quantize.modules import quantize_convolution, quantize_feed_forward
 from oidocli.quantize.settings import Settings
 from oidocli.quantize.subsampling import quantize_subsampling
+from oidocli.quantize.transducer import quantize_transducer
 
 FRAMES_A_SECOND = SAMPLE_RATE // (lib.OIDO_HOP_SAMPLES * lib.OIDO_SUBSAMPLING)
 
@@ -53,24 +52,21 @@ def _tensors(model: Conformer, shape: dict[str, int], seen: dict[str, Statistics
         )
         if index + 1 < len(model.blocks):
             result.append(elementwise.norm_of_block(block.norm))
-    return [*result, *_norm_and_head(model, seen[f"{name}.output"]), tensors.pieces(model.pieces)]
+    front, back = _ends(model, seen, seen[f"{name}.output"])
+    return [*front, *result, *back, tensors.pieces(model.pieces)]
 
 
-def _norm_and_head(model: Conformer, outputs: Statistics) -> list[Tensor]:
-    # Softmax ignores what all classes share, but the weights' precision would pay for it.
-    weight, bias = (
-        model.head.weight - model.head.weight.mean(0),
-        model.head.bias - model.head.bias.mean(),
-    )
-    norm, normed = elementwise.norm_before(model.blocks[-1].norm, outputs, weight)
-    spare = -len(bias) % tensors.LANES
-    head = Linear(
-        np.pad(weight, [(0, spare), (0, 0)]), np.pad(bias, (0, spare), constant_values=-1e6)
-    )
-    return [
-        norm,
-        *products.linear(head, normed, lib.OIDO_SCORE_UNIT, [products.places(len(head.bias))]),
-    ]
+def _ends(
+    model: Conformer, seen: dict[str, Statistics], outputs: Statistics
+) -> tuple[list[Tensor], list[Tensor]]:
+    """What comes before the encoder in the image; and its last norm and the head."""
+    if model.transducer is None:
+        head = products.centred(model.head)
+        norm, normed = elementwise.norm_before(model.blocks[-1].norm, outputs, head.weight)
+        return [], [norm, products.class_scores(head, normed)]
+    front, units = quantize_transducer(model.transducer, seen)
+    norm, normed = elementwise.norm_before(model.blocks[-1].norm, outputs, model.head.weight)
+    return front, [norm, *products.linear(model.head, normed, units, [products.places(len(units))])]
 
 
 def _window(model: Conformer, settings: Settings) -> dict[str, int]:
@@ -132,6 +128,15 @@ def _shape(model: Conformer, settings: Settings) -> dict[str, int]:
             lib.OIDO_MAX_PIECE_BYTES,
         ),
     ]
+    if transducer := model.transducer:
+        joint, lstm = transducer.prediction.weight.shape
+        shape["lstm_width"], shape["joint_width"] = padded_length(lstm), padded_length(joint)
+        shape["max_symbols"] = transducer.max_symbols
+        limits += [
+            ("values in its LSTM", lstm, 1, lib.OIDO_MAX_TRANSDUCER_WIDTH),
+            ("values in its joint", joint, 1, lib.OIDO_MAX_TRANSDUCER_WIDTH),
+            ("as its max_symbols", transducer.max_symbols, 1, lib.OIDO_MAX_SYMBOLS),
+        ]
     for what, count, least, most in limits:
         if not least <= count <= most:
             raise OidoError(

@@ -8,12 +8,13 @@ from oidocli.errors import OidoError
 from oidocli.image import tensors
 from oidocli.image.tensors import IntegerModel, padded_length
 from oidocli.language.model import LanguageModel
-from oidocli.model.conformer import Floats, Linear
+from oidocli.model.conformer import Linear
 from oidocli.native.engine import lib
 from oidocli.quantize import products
 from oidocli.quantize.calibration import Reals, Statistics
-from oidocli.quantize.products import Encoding
+from oidocli.quantize.recurrent import embedding_table, gate_matrix, state_encoding
 
+_GATES = 3
 _SAMPLED_UTTERANCES = 256
 _SAMPLED_PIECES = 32
 
@@ -42,27 +43,18 @@ def add_language_model(
             "Train a smaller one.",
         )
     inputs, states, frequencies = _sample(language)
-    embedding, embedding_units = _embedding(language.embedding)
-    state_units = np.full(hidden, 2.0**lib.OIDO_STATE_BITS)
-    embedded = Encoding(
-        _statistics(embedding[inputs] / embedding_units), np.zeros(width), embedding_units
-    )
-    state = Encoding(_statistics(states), np.zeros(hidden), state_units)
-    gates, gate_unit = [products.places(3 * hidden, 3)], 2.0**lib.OIDO_GRU_GATE_BITS
-
-    # Softmax ignores what all classes share, but the weights' precision would pay for it.
-    weight, bias = (part - part.mean(0) for part in (language.output.weight, language.output.bias))
-    spare = -classes % tensors.LANES
-    output = Linear(
-        np.pad(weight, [(0, spare), (0, 0)]), np.pad(bias, (0, spare), constant_values=-1e6)
-    )
-    offsets = fusion.bonus - fusion.prior * np.log(frequencies)
+    # The table's last row opens a clip. The model's last class does, which may also be a piece.
+    pieces = model.shape["classes"] - 1
+    table, embedded = embedding_table(language.embedding[[*range(pieces), classes - 1]], inputs)
+    state = state_encoding(Statistics.of(states))
+    output = Linear(language.output.weight[:pieces], language.output.bias[:pieces])
+    offsets = fusion.bonus - fusion.prior * np.log(frequencies[:pieces])
     front = (
-        tensors.table(embedding),
+        table,
         tensors.vector(offsets * lib.OIDO_SCORE_UNIT),
-        *products.linear(language.input, embedded, gate_unit, gates),
-        *products.linear(language.recurrent, state, gate_unit, gates),
-        *products.linear(output, state, lib.OIDO_SCORE_UNIT, [products.places(classes + spare)]),
+        gate_matrix(language.input, embedded, _GATES),
+        gate_matrix(language.recurrent, state, _GATES),
+        products.class_scores(products.centred(output), state),
     )
     shape = {
         "beam": fusion.beam,
@@ -71,14 +63,6 @@ def add_language_model(
         "language_weight": round(fusion.weight * 2**lib.OIDO_WEIGHT_BITS),
     }
     return IntegerModel(model.shape | shape, front + model.tensors)
-
-
-def _embedding(values: Floats) -> tuple[tensors.Integers, Reals]:
-    """Rows that can go straight into a product, and each column's units."""
-    units = 127 / np.maximum(np.abs(values).max(0), 1e-9)
-    longest = np.linalg.norm(values * units, axis=1).max()
-    units = units * min(0.97 * lib.OIDO_NORM_LIMIT / max(longest, 1e-9), 1)
-    return np.rint(values * units).astype(np.int8), units
 
 
 def _sample(model: LanguageModel) -> tuple[tensors.Integers, Reals, Reals]:
@@ -96,8 +80,3 @@ def _sample(model: LanguageModel) -> tuple[tensors.Integers, Reals, Reals]:
         frequencies += chances.mean(0) / _SAMPLED_PIECES
         pieces = (chances.cumsum(1)[:, :-1] < random.random((len(chances), 1))).sum(1)
     return np.concatenate(all_pieces), np.concatenate(states), frequencies
-
-
-def _statistics(rows: Reals) -> Statistics:
-    covariance = np.atleast_2d(np.cov(rows, rowvar=False))
-    return Statistics(rows.mean(0), rows.std(0), rows.min(0), rows.max(0), covariance)

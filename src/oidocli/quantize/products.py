@@ -70,6 +70,19 @@ def linear(
     return [rounded.matrix(part, columns, biases) for part in rows]
 
 
+def centred(classes: Linear) -> Linear:
+    """Softmax ignores what all classes share, but the weights' precision would pay for it."""
+    return Linear(classes.weight - classes.weight.mean(0), classes.bias - classes.bias.mean())
+
+
+def class_scores(classes: Linear, inputs: Encoding) -> Tensor:
+    """A matrix that gives scores, padded with classes that have the lowest."""
+    spare = -len(classes.bias) % tensors.LANES
+    bias = np.pad(classes.bias, (0, spare), constant_values=-1e6)
+    padded = Linear(np.pad(classes.weight, [(0, spare), (0, 0)]), bias)
+    return linear(padded, inputs, lib.OIDO_SCORE_UNIT, [places(len(bias))])[0]
+
+
 def accumulation(
     layer: Linear, inputs: Encoding, units: Reals | float, columns: Sequence[Places], bits: int = 8
 ) -> tuple[Tensor, list[Tensor]]:

@@ -25,6 +25,8 @@ class Vocabulary:
             if path.suffix == ".model":
                 data = path.read_bytes()
                 return cls(sentence_pieces(data), data)
+            if path.suffix == ".tnm":
+                raise Refusal("holds no tokenizer to split text with", "")
             members = nemo_archive.read_members(path)
             config = read_config(members[nemo_archive.CONFIG])
             named = config.tokenizer_path

@@ -23,6 +23,13 @@ class WordSettings:
     def over(self, base: Self) -> Self:
         return replace(base, **{k: v for k, v in vars(self).items() if v is not None})
 
+    def refuse_for_transducer(self) -> None:
+        if self.hotwords or self.commands:
+            raise OidoError(
+                "Hot words and commands need a CTC model, and this one is a transducer.",
+                "Leave them out, or use a profile such as int8.",
+            )
+
     def check_used(self) -> None:
         """A list carries its settings, so they cannot change without it."""
         if not self.commands and (self.command_threshold, self.leading_phrase) != (None, None):

@@ -45,7 +45,8 @@ typedef enum {
     OIDO_INTERNAL_RAM_SHORT,
     OIDO_EXTERNAL_RAM_SHORT,
     OIDO_SELF_TEST_FAILED,
-    OIDO_WORDS_INVALID
+    OIDO_WORDS_INVALID,
+    OIDO_WORDS_NEED_CTC /* the model is a transducer */
 } oido_status;
 
 /* What the engine is busy with, for profiling. */
@@ -79,7 +80,7 @@ typedef struct {
     void (*preload)(void *user, const void *address, size_t bytes);
     /* Called when the stage changes: many times a second, so it can also feed a watchdog. */
     void (*on_stage)(void *user, oido_stage stage);
-    /* Called with each output frame's scores, blank last. */
+    /* Called with each output frame's scores, blank last; for a transducer, each decision's. */
     void (*on_scores)(void *user, const int16_t *scores, size_t classes);
 } oido_config;
 

@@ -5,7 +5,7 @@
 static oido_needs head_needs(const oido_shape *shape) {
     return (oido_needs){.fixed_bytes = oido_search_working_bytes(shape),
                         .frame_bytes =
-                            shape->width + OIDO_SCALE_BYTES + 2 * oido_padded(shape->classes)};
+                            shape->width + OIDO_SCALE_BYTES + 2 * oido_head_outputs(shape)};
 }
 
 /* The most that any module needs: of internal RAM to work in, and for its window buffers. */
@@ -50,8 +50,11 @@ static void score(oido_runtime *runtime, const oido_tensor *head, const oido_sum
         oido_linear(runtime, head, &inputs, scores);
 
         oido_enter(runtime, OIDO_STAGE_SEARCH);
-        for (int32_t row = 0; row < part.rows; row++)
-            oido_search_frame(search, runtime, scores + row * head->rows);
+        if (runtime->shape.joint_width > 0)
+            oido_search_transduce(search, runtime, scores, part.rows);
+        else
+            for (int32_t row = 0; row < part.rows; row++)
+                oido_search_frame(search, runtime, scores + row * head->rows);
     }
 }
 

@@ -213,6 +213,8 @@ const char *oido_status_text(oido_status status) {
         return "there is too little PSRAM";
     case OIDO_WORDS_INVALID:
         return "the lists of hot words and commands are damaged";
+    case OIDO_WORDS_NEED_CTC:
+        return "hot words and commands need a CTC model, and this is a transducer";
     case OIDO_SELF_TEST_FAILED:
         return "its known-answer clip gave another result than on the host";
     }

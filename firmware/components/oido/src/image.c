@@ -29,6 +29,14 @@ static bool window_is_valid(const oido_shape *s) {
            padded_within(s->left_frames, 0, OIDO_MAX_FRAMES - OIDO_MAX_STREAM_FRAMES);
 }
 
+static bool transducer_is_valid(const oido_shape *s) {
+    if (s->joint_width == 0)
+        return s->lstm_width == 0 && s->max_symbols == 0;
+    return padded_within(s->joint_width, 1, OIDO_MAX_TRANSDUCER_WIDTH) &&
+           padded_within(s->lstm_width, 1, OIDO_MAX_TRANSDUCER_WIDTH) &&
+           within(s->max_symbols, 1, OIDO_MAX_SYMBOLS) && s->beam == 1 && s->language_hidden == 0;
+}
+
 static bool shape_is_valid(const oido_shape *s) {
     return within(s->mels, 4, OIDO_MAX_MELS) && s->mels % 4 == 0 &&
            padded_within(s->channels, 1, OIDO_MAX_WIDTH) &&
@@ -43,7 +51,7 @@ static bool shape_is_valid(const oido_shape *s) {
            within(s->beam, 1, OIDO_MAX_BEAM) &&
            padded_within(s->language_hidden, 0, OIDO_MAX_LANGUAGE_WIDTH) &&
            padded_within(s->language_embedding, s->language_hidden > 0, OIDO_MAX_LANGUAGE_WIDTH) &&
-           within(s->language_weight, 0, OIDO_MAX_LANGUAGE_WEIGHT);
+           within(s->language_weight, 0, OIDO_MAX_LANGUAGE_WEIGHT) && transducer_is_valid(s);
 }
 
 static uint32_t bytes_needed(const oido_tensor *t) {
@@ -118,11 +126,19 @@ static void expect_pieces(walk *w, int32_t count) {
 
 static void expect_language(walk *w, const oido_shape *s) {
     const int32_t pieces = s->classes - 1;
-    expect(w, OIDO_TABLE, pieces, s->language_embedding);
+    expect(w, OIDO_TABLE, s->classes, s->language_embedding);
     expect(w, OIDO_VECTOR, 1, oido_padded(pieces));
     expect(w, OIDO_MATRIX, 3 * s->language_hidden, s->language_embedding);
     expect(w, OIDO_MATRIX, 3 * s->language_hidden, s->language_hidden);
     expect(w, OIDO_MATRIX, oido_padded(pieces), s->language_hidden);
+}
+
+static void expect_transducer(walk *w, const oido_shape *s) {
+    expect(w, OIDO_TABLE, s->classes, s->lstm_width);
+    expect(w, OIDO_MATRIX, 4 * s->lstm_width, s->lstm_width);
+    expect(w, OIDO_MATRIX, 4 * s->lstm_width, s->lstm_width);
+    expect(w, OIDO_MATRIX, s->joint_width, s->lstm_width);
+    expect(w, OIDO_MATRIX, oido_padded(s->classes), s->joint_width);
 }
 
 static void expect_subsampling(walk *w, const oido_shape *s) {
@@ -186,6 +202,8 @@ static bool directory_is_valid(const oido_header *header) {
 
     if (s->language_hidden)
         expect_language(&w, s);
+    if (s->joint_width)
+        expect_transducer(&w, s);
     expect_spectrum(&w, s->mels);
     expect_subsampling(&w, s);
     for (int32_t block = 0; block < s->blocks; block++) {
@@ -195,7 +213,7 @@ static bool directory_is_valid(const oido_header *header) {
         expect_feed_forward(&w, s);
         expect(&w, OIDO_NORM, 2, s->width);
     }
-    expect(&w, OIDO_MATRIX, oido_padded(s->classes), s->width);
+    expect(&w, OIDO_MATRIX, oido_head_outputs(s), s->width);
     expect_pieces(&w, s->classes - 1);
     expect(&w, OIDO_SAMPLES, 1, ANY);
     expect(&w, OIDO_TEXT, 1, ANY);

@@ -11,7 +11,10 @@ static inline const oido_tensor *oido_directory(const oido_header *header) {
 }
 
 static inline const oido_front *oido_image_front(const oido_header *header) {
-    const oido_language_tensors *language = (const oido_language_tensors *)oido_directory(header);
+    const oido_tensor *first = oido_directory(header);
+    if (header->shape.joint_width > 0)
+        return (const oido_front *)((const oido_transducer_tensors *)first + 1);
+    const oido_language_tensors *language = (const oido_language_tensors *)first;
     return (const oido_front *)(language + (header->shape.language_hidden > 0));
 }
 
@@ -21,6 +24,10 @@ static inline const oido_back *oido_image_back(const oido_header *header) {
 
 static inline int32_t oido_padded(int32_t length) {
     return (length + OIDO_LANES - 1) & -OIDO_LANES;
+}
+
+static inline int32_t oido_head_outputs(const oido_shape *shape) {
+    return shape->joint_width > 0 ? shape->joint_width : oido_padded(shape->classes);
 }
 
 static inline int32_t oido_position_entries(const oido_shape *shape) {

@@ -37,8 +37,10 @@
 #define OIDO_MAX_FRAMES 1024
 #define OIDO_MAX_BEAM 16
 #define OIDO_MAX_LANGUAGE_WIDTH 1024
+#define OIDO_MAX_TRANSDUCER_WIDTH 1024
+#define OIDO_MAX_SYMBOLS 100
 
-/* Fraction bits in the language model: of its state, its gates' inputs, and its weight. */
+/* Fraction bits of a GRU's or LSTM's state, of its gates' inputs, and of the language weight. */
 #define OIDO_STATE_BITS 14
 #define OIDO_GRU_GATE_BITS 9
 #define OIDO_WEIGHT_BITS 10
@@ -67,6 +69,8 @@ typedef struct {
     int32_t beam;        /* hypotheses in the search; 1 is greedy */
     int32_t language_embedding, language_hidden; /* padded; 0 for no language model */
     int32_t language_weight;
+    int32_t lstm_width, joint_width; /* of a transducer; padded; 0 for CTC */
+    int32_t max_symbols;             /* pieces that a transducer may emit on one frame */
 } oido_shape;
 
 typedef struct {
@@ -110,7 +114,7 @@ typedef struct {
 #define OIDO_GROUP_HEADER_BYTES 64 /* a matrix group's gains and biases */
 
 /* The directory is these structures back to back:
- *     [oido_language_tensors],
+ *     [oido_language_tensors or oido_transducer_tensors],
  *     oido_front, [reduce], oido_second_convolution, a projection slice for each of mels / 4,
  *     for each block: feed-forward, oido_attention, oido_convolution, feed-forward, a norm,
  *     oido_back.
@@ -118,11 +122,18 @@ typedef struct {
 typedef struct {
     /* These come first because the front of the image is what PSRAM holds, and none is read more.
      */
-    oido_tensor embedding;
+    oido_tensor embedding;        /* table: a row for each piece, then one that opens a clip */
     oido_tensor offsets;          /* vector: added to each piece's weighted log probability */
     oido_tensor input, recurrent; /* matrices; rows are (reset, update, new) */
     oido_tensor output;           /* matrix; padding pieces have the lowest bias */
 } oido_language_tensors;
+
+typedef struct {
+    oido_tensor embedding;        /* table: a row for each piece, then the blank's zeros */
+    oido_tensor input, recurrent; /* matrices; rows are (input, forget, cell, output) */
+    oido_tensor prediction;       /* matrix, into the joint, in the head's units */
+    oido_tensor output;           /* matrix */
+} oido_transducer_tensors;
 
 typedef struct {
     oido_tensor spectrum;
@@ -160,7 +171,7 @@ typedef struct {
 } oido_convolution;
 
 typedef struct {
-    oido_tensor head; /* matrix; padding classes have the lowest bias */
+    oido_tensor head; /* matrix, to the joint or to classes; padding classes have the lowest bias */
     oido_tensor pieces, known_answer, licence;
 } oido_back;
 

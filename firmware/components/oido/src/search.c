@@ -1,11 +1,15 @@
 #include "search.h"
 
 int32_t oido_search_bytes(const oido_shape *shape) {
-    return oido_transcript_bytes(shape) + oido_beam_bytes(shape) + oido_commands_bytes();
+    return oido_transcript_bytes(shape) + oido_beam_bytes(shape) + oido_commands_bytes() +
+           oido_transducer_bytes(shape);
 }
 
 int32_t oido_search_working_bytes(const oido_shape *shape) {
-    return 2 * oido_padded(shape->classes) + OIDO_BUFFER_SLACK + oido_beam_working_bytes(shape);
+    const int32_t scores = 2 * oido_padded(shape->classes);
+    if (shape->joint_width > 0)
+        return OIDO_JOINT_BATCH * scores + OIDO_BUFFER_SLACK + oido_transducer_working_bytes(shape);
+    return scores + OIDO_BUFFER_SLACK + oido_beam_working_bytes(shape);
 }
 
 void oido_search_open(oido_search *search, oido_runtime *runtime, const oido_header *header) {
@@ -15,6 +19,7 @@ void oido_search_open(oido_search *search, oido_runtime *runtime, const oido_hea
     oido_transcript_open(&search->transcript, &runtime->shape, &runtime->memory.external);
     oido_commands_open(&search->commands, &runtime->memory.external);
     oido_beam_open(&search->beam, runtime, header);
+    oido_transducer_open(&search->transducer, runtime, header);
 }
 
 oido_status oido_search_use_words(oido_search *search, const void *lists, size_t bytes) {
@@ -27,6 +32,8 @@ oido_status oido_search_use_words(oido_search *search, const void *lists, size_t
         const oido_phrases *list = (const oido_phrases *)next;
         if (!oido_check_phrases(list, bytes))
             return OIDO_WORDS_INVALID;
+        if (search->transducer.tensors)
+            return OIDO_WORDS_NEED_CTC;
         found[list->kind] = list;
         next += list->bytes, bytes -= list->bytes;
     }
@@ -40,6 +47,7 @@ void oido_search_start_clip(oido_search *search) {
     search->digest[0] = 0x811C9DC5, search->digest[1] = 0;
     oido_transcript_clear(&search->transcript);
     oido_beam_start(&search->beam);
+    oido_transducer_start(&search->transducer);
     oido_commands_start(&search->commands);
 }
 
@@ -66,6 +74,13 @@ static void add_to_digest(uint32_t digest[2], const int16_t *scores, int32_t pad
         }
     }
     digest[0] = low, digest[1] = high;
+}
+
+void oido_search_record(oido_search *search, const oido_runtime *runtime, const int16_t *scores) {
+    const int32_t classes = runtime->shape.classes;
+    if (runtime->config.on_scores)
+        runtime->config.on_scores(runtime->config.user, scores, (size_t)classes);
+    add_to_digest(search->digest, scores, oido_padded(classes));
 }
 
 #define RUN 64
@@ -95,9 +110,7 @@ static void find_candidates(const oido_kernels *kernels, oido_frame *frame, int3
 
 void oido_search_frame(oido_search *search, oido_runtime *runtime, const int16_t *scores) {
     const int32_t classes = runtime->shape.classes, padded = oido_padded(classes);
-    if (runtime->config.on_scores)
-        runtime->config.on_scores(runtime->config.user, scores, (size_t)classes);
-    add_to_digest(search->digest, scores, padded);
+    oido_search_record(search, runtime, scores);
 
     const oido_mark mark = oido_mark_memory(&runtime->memory);
     oido_frame frame = {.number = search->frame++,

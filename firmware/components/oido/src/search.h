@@ -7,10 +7,12 @@
 
 #include "beam.h"
 #include "commands.h"
+#include "transducer.h"
 
 typedef struct {
     oido_pieces pieces;
     oido_beam beam;
+    oido_transducer transducer;
     oido_transcript transcript;
     oido_commands commands;
     oido_command command;
@@ -34,6 +36,13 @@ void oido_search_start_window(oido_search *search, uint32_t frame);
 
 /* Takes the next frame's scores, padded with the lowest value. */
 void oido_search_frame(oido_search *search, oido_runtime *runtime, const int16_t *scores);
+
+/* In its place for a transducer: takes the head's (count, joint) outputs. */
+void oido_search_transduce(oido_search *search, oido_runtime *runtime, const int16_t *frames,
+                           int32_t count);
+
+/* Adds padded scores to the digest, and shows them to the caller. */
+void oido_search_record(oido_search *search, const oido_runtime *runtime, const int16_t *scores);
 
 /* Gives the words that can no longer change, and the rest as partial text. The last result of a
  * clip gives all, and the command. */

@@ -5,7 +5,8 @@
 #define LONGEST_HELD_WORD 256
 #define PARTIAL_BYTES (LONGEST_HELD_WORD + OIDO_MAX_PENDING * OIDO_MAX_PIECE_BYTES + 1)
 
-/* A frame adds at most one piece, and a piece at most one word. */
+/* With CTC, a frame adds at most one piece, and a piece at most one word. A transducer that is
+ * caught in a loop can pass this, at 25 words a second, and then loses the excess. */
 static int32_t most_words(const oido_shape *shape) {
     return shape->window_frames + OIDO_MAX_PENDING + 1;
 }
@@ -22,6 +23,7 @@ int32_t oido_transcript_bytes(const oido_shape *shape) {
 
 void oido_transcript_open(oido_transcript *transcript, const oido_shape *shape, oido_stack *stack) {
     transcript->text_capacity = text_capacity(shape);
+    transcript->word_capacity = most_words(shape);
     transcript->text = oido_take(stack, transcript->text_capacity);
     transcript->partial = oido_take(stack, PARTIAL_BYTES);
     transcript->words = oido_take(stack, most_words(shape) * (int32_t)sizeof(oido_word));
@@ -59,6 +61,8 @@ void oido_transcript_add(oido_transcript *transcript, const oido_pieces *pieces,
         transcript->text_bytes + letters.bytes + 2 > transcript->text_capacity)
         return;
     if (!transcript->word_is_open) {
+        if (transcript->word_count == transcript->word_capacity)
+            return;
         if (transcript->word_count > 0)
             transcript->text[transcript->text_bytes++] = ' ';
         transcript->words[transcript->word_count++] =
