@@ -141,6 +141,14 @@ def test_every_remainder_of_frames_up_to_a_full_window():
         assert error < TOLERANCE, samples
 
 
+def test_a_long_stream_keeps_its_running_statistics():
+    settings = {"chunk_frames": 32, "look_ahead_frames": 8, "left_frames": 32}
+    period = speech()[: 3 * 32 * 4 * HOP]  # three chunks
+    scores = Engine(built("plain", streaming=True, **settings)[1]).scores([period] * 160)
+    by_period = scores.reshape(160, 3 * 32, -1)
+    assert max(score_error(by_period[20], later) for later in by_period[21:-1]) < TOLERANCE
+
+
 def test_the_longest_window():
     model, image = built("plain", window_seconds=40, position_reach=512)
     clip = np.resize(speech(), 40 * 16000)
