@@ -1,5 +1,6 @@
 """Conformer-CTC Small on real speech: accuracy, memory, and the same bits on every device."""
 
+import re
 from contextlib import closing
 
 import numpy as np
@@ -82,13 +83,13 @@ def test_long_audio_is_split_at_pauses(host, librispeech):
     assert max(abs(len(h) - len(s.split())) for h, s in zip(heard, spoken, strict=True)) <= 2
 
 
-def initials(text):
-    """In a full window of one sentence repeated, the float model too misspells a word."""
-    return "".join(word[0] for word in text.split())
+def sure_words(text):
+    """In a full window of the check clip repeated, the float model too garbles "river and"."""
+    return re.sub(r"along the .{3,12} watched", "along the watched", text).split()
 
 
 def test_no_word_is_lost_or_doubled_at_a_split(host):
-    assert initials(host.transcribe([check_clip()] * 20).text) == initials(CHECK_TEXT) * 20
+    assert sure_words(host.transcribe([check_clip()] * 20).text) == sure_words(CHECK_TEXT) * 20
 
 
 @pytest.mark.parametrize("extra", [-1, 1, 160, 3000])
@@ -96,4 +97,4 @@ def test_speech_to_the_very_end_of_a_window_is_kept(host, extra):
     length = host.describe().window_samples + extra
     count = length // len(check_clip())
     samples = np.pad(np.tile(check_clip(), count), (length % len(check_clip()), 0))
-    assert initials(host.transcribe(samples).text) == initials(CHECK_TEXT) * count
+    assert sure_words(host.transcribe(samples).text) == sure_words(CHECK_TEXT) * count
