@@ -2,5 +2,3 @@ description: English, 4-bit weights, for boards with 8 MB of flash
 extends: int8
 quantize:
   weight_bits: 4
-  front_end_rank: 48
-  position_reach: 32

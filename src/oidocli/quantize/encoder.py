@@ -34,7 +34,7 @@ def _tensors(model: Conformer, shape: dict[str, int], seen: dict[str, Statistics
     result = [
         tensors.spectrum(model.features),
         tensors.statistics(model.features),
-        *quantize_subsampling(model.subsampling, seen, shape["rank"]),
+        *quantize_subsampling(model.subsampling, seen, shape["rank"], shape["weight_bits"]),
     ]
     for index, block in enumerate(model.blocks):
         name = f"blocks.{index}"

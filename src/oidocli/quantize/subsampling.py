@@ -17,7 +17,7 @@ _SPREAD = 1.5
 
 
 def quantize_subsampling(
-    layers: Subsampling, seen: dict[str, Statistics], rank: int
+    layers: Subsampling, seen: dict[str, Statistics], rank: int, weight_bits: int
 ) -> list[Tensor]:
     """`rank` is 0, or how many combinations of the first convolution's channels the second sees."""
     channels = len(layers.first.weight)
@@ -29,6 +29,7 @@ def quantize_subsampling(
         projection_in,
         1.0,
         np.split(places(frequencies * channels, frequencies), frequencies),
+        weight_bits,
     )
 
     second, patches = layers.second, seen["subsampling.patches"]

@@ -141,6 +141,11 @@ static void expect_transducer(walk *w, const oido_shape *s) {
     expect(w, OIDO_MATRIX, oido_padded(s->classes), s->joint_width);
 }
 
+/* A matrix with the model's own number of bits. */
+static void expect_weights(walk *w, int32_t rows, int32_t columns) {
+    expect(w, w->header->shape.weight_bits == 4 ? OIDO_PACKED_MATRIX : OIDO_MATRIX, rows, columns);
+}
+
 static void expect_subsampling(walk *w, const oido_shape *s) {
     expect(w, OIDO_VECTOR, 2, oido_padded(s->mels));
     expect(w, OIDO_VECTOR, 1, s->width);
@@ -151,7 +156,7 @@ static void expect_subsampling(walk *w, const oido_shape *s) {
     for (int32_t tap = 0; tap < 3; tap++)
         expect(w, OIDO_MATRIX, s->channels, 3 * (s->rank ? s->rank : s->channels));
     for (int32_t frequency = 0; frequency < s->mels / 4; frequency++)
-        expect(w, OIDO_MATRIX, s->width, s->channels);
+        expect_weights(w, s->width, s->channels);
 }
 
 static void expect_module(walk *w, const oido_shape *s) {
@@ -159,17 +164,13 @@ static void expect_module(walk *w, const oido_shape *s) {
     expect(w, OIDO_VECTOR, 1, s->width);
 }
 
-static void expect_block_matrix(walk *w, int32_t rows, int32_t columns) {
-    expect(w, w->header->shape.weight_bits == 4 ? OIDO_PACKED_MATRIX : OIDO_MATRIX, rows, columns);
-}
-
 static void expect_feed_forward(walk *w, const oido_shape *s) {
     expect_module(w, s);
     for (int32_t done = 0; done < s->hidden; done += s->width) {
         int32_t slice = oido_min(s->width, s->hidden - done);
-        expect_block_matrix(w, slice, s->width);
+        expect_weights(w, slice, s->width);
         expect_gate(w, slice);
-        expect_block_matrix(w, s->width, slice);
+        expect_weights(w, s->width, slice);
     }
 }
 
@@ -177,21 +178,21 @@ static void expect_attention(walk *w, const oido_shape *s) {
     int32_t all_heads = s->heads * s->head_width;
     expect_module(w, s);
     for (int32_t matrix = 0; matrix < 3; matrix++)
-        expect_block_matrix(w, all_heads, s->width);
+        expect_weights(w, all_heads, s->width);
     expect(w, OIDO_VECTOR, 1, OIDO_LANES);
     expect(w, OIDO_VECTOR, 2, all_heads);
     expect(w, OIDO_MATRIX, s->heads * oido_position_entries(s), s->head_width);
-    expect_block_matrix(w, s->width, all_heads);
+    expect_weights(w, s->width, all_heads);
 }
 
 static void expect_convolution(walk *w, const oido_shape *s) {
     expect_module(w, s);
-    expect_block_matrix(w, s->width, s->width);
-    expect_block_matrix(w, s->width, s->width);
+    expect_weights(w, s->width, s->width);
+    expect_weights(w, s->width, s->width);
     expect_gate(w, s->width);
     expect(w, OIDO_DEPTHWISE, s->taps + 1, s->width);
     expect_gate(w, s->width);
-    expect_block_matrix(w, s->width, s->width);
+    expect_weights(w, s->width, s->width);
 }
 
 static bool directory_is_valid(const oido_header *header) {

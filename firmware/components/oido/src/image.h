@@ -36,9 +36,9 @@ static inline int32_t oido_position_entries(const oido_shape *shape) {
 
 /* For a normed row, or a group of a packed matrix. */
 static inline int32_t oido_row_scratch_bytes(const oido_shape *shape) {
-    return shape->weight_bits == 4
-               ? oido_max(shape->width, shape->heads * shape->head_width) * OIDO_LANES
-               : 2 * shape->width;
+    const int32_t widest =
+        oido_max(oido_max(shape->width, shape->channels), shape->heads * shape->head_width);
+    return shape->weight_bits == 4 ? widest * OIDO_LANES : 2 * shape->width;
 }
 
 static inline int32_t oido_group_bytes(const oido_tensor *matrix) {

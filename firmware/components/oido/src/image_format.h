@@ -60,7 +60,7 @@ typedef struct {
     int32_t blocks;
     int32_t classes;       /* pieces and the blank */
     int32_t reach;         /* keys this near to a query have position scores of their own; padded */
-    int32_t weight_bits;   /* of the blocks' matrices: 8 or 4 */
+    int32_t weight_bits;   /* of the projection's and the blocks' matrices: 8 or 4 */
     int32_t window_frames; /* the most encoder frames that run at once */
     /* A stream keeps this much of each window, and runs the rest again with the next; padded. With
      * 0, a window is a whole utterance. */
