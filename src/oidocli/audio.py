@@ -1,14 +1,15 @@
 """Audio files of any common format, as 16 kHz mono int16 samples."""
 
+import io
 import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from itertools import chain, groupby
 from pathlib import Path
-from typing import IO, Literal
+from typing import IO, Literal, TypeAlias
 
 import av
 import numpy as np
@@ -18,9 +19,14 @@ from numpy.typing import NDArray
 from oidocli.errors import OidoError
 
 Samples = NDArray[np.int16]
+Packet: TypeAlias = "av.Packet[av.AudioStream]"
 
 SAMPLE_RATE = 16_000
 STANDARD_INPUT = "-"
+
+_BLOCK_SAMPLES = SAMPLE_RATE // 10
+_PACKETS_A_SECOND = 50  # from a pipe
+_PHASE_MEMORY = 0.9  # of a block's evidence, a block later
 
 _RATES = range(1_000, 768_001)
 _MAX_PEAK = 64.0  # float files pass full scale a little; far above it they hold unscaled integers
@@ -28,6 +34,7 @@ _MAX_PEAK = 64.0  # float files pass full scale a little; far above it they hold
 _UNKNOWN_SIZE = 0x7F00_0000  # a writer to a pipe states about 2 or 4 GiB
 _SIZE_SLACK = 64  # some writers count the header as samples
 _MAX_CHUNKS = 1_000
+_MAX_HEADER_BYTES = 1 << 20
 _LONGEST_OGG_PAGE = 27 + 255 + 255 * 255
 _LENGTH_SLACK_SECONDS = 0.25  # a stated length may include the encoder's padding
 
@@ -46,14 +53,10 @@ def read_audio(path: Path | str) -> Samples:
 
 
 def stream_audio(path: Path | str) -> Iterator[Samples]:
-    """The same samples in blocks of at most a second, in constant memory."""
+    """The same samples in blocks of at most 0.1 s, in constant memory."""
     name = "Standard input" if str(path) == STANDARD_INPUT else str(path)
     try:
-        with _open_seekable(path) as file:
-            _check_container(file, name)
-            with _open_container(file, name) as container:
-                for channels in _resample(_decode(container, name)):
-                    yield _to_mono(channels, name)
+        yield from _to_mono(_resample(_frames(path, name)), name)
     except av.FFmpegError as error:
         raise _damaged(name) from error
     except OSError as error:
@@ -62,19 +65,59 @@ def stream_audio(path: Path | str) -> Iterator[Samples]:
         ) from error
 
 
-@contextmanager
-def _open_seekable(path: Path | str) -> Iterator[IO[bytes]]:
-    """A pipe is copied to a temporary file, since M4A keeps its index at the end."""
+def _frames(path: Path | str, name: str) -> Iterator[av.AudioFrame]:
+    """WAV from a pipe is decoded as it arrives. Any other pipe is copied to a temporary file first,
+    since M4A keeps its index at the end."""
     with ExitStack() as stack:
         from_input = str(path) == STANDARD_INPUT
-        file = sys.stdin.buffer if from_input else stack.enter_context(Path(path).open("rb"))
+        # Not sys.stdin's own buffer: Python cannot exit while another thread waits in that.
+        source = sys.stdin.fileno() if from_input else path
+        file: IO[bytes] = stack.enter_context(open(source, "rb", closefd=not from_input))
         if from_input or not file.seekable():
+            header, size = _read_wav_header(file)
+            if size is not None:
+                container = stack.enter_context(_open_container(io.BytesIO(header), name))
+                stream = _sound_track(container, name)
+                if stream.codec_context.name.startswith("pcm_"):
+                    yield from _decode(container, _arriving(file, stream, size, name), name)
+                    return
             copy = stack.enter_context(tempfile.TemporaryFile())
+            copy.write(header)
             shutil.copyfileobj(file, copy)
             copy.seek(0)
-            yield copy
-        else:
-            yield file
+            file = copy
+        _check_container(file, name)
+        container = stack.enter_context(_open_container(file, name))
+        yield from _decode(container, container.demux(_sound_track(container, name)), name)
+
+
+def _read_wav_header(pipe: IO[bytes]) -> tuple[bytes, int | None]:
+    """Returns what it read and, if that is all of a WAV header, the samples' stated size."""
+    header = bytearray(pipe.read(12))
+    while header[:4] + header[8:12] == b"RIFFWAVE" and (chunk := pipe.read(8)):
+        header += chunk
+        size = int.from_bytes(chunk[4:], "little")
+        if chunk[:4] == b"data" and len(chunk) == 8:
+            return bytes(header), size
+        if len(header) + size > _MAX_HEADER_BYTES:
+            break
+        header += pipe.read(size + size % 2)
+    return bytes(header), None
+
+
+def _arriving(pipe: IO[bytes], stream: av.AudioStream, size: int, name: str) -> Iterator[Packet]:
+    """In place of FFmpeg's own WAV reader, which waits for seconds of audio to probe them."""
+    frame_bytes = max(1, (stream.bit_rate or 0) // stream.sample_rate // 8)
+    packet_bytes = frame_bytes * max(1, min(stream.sample_rate, _RATES[-1]) // _PACKETS_A_SECOND)
+    is_sized = 0 < size < _UNKNOWN_SIZE
+    while data := pipe.read(min(packet_bytes, size) if is_sized else packet_bytes):
+        size -= len(data)
+        if whole := data[: len(data) - len(data) % frame_bytes]:
+            yield av.Packet(whole)
+    if is_sized and size > _SIZE_SLACK:
+        raise _damaged(name)
+    while pipe.read(packet_bytes):  # tags: their writer would fail on a closed pipe
+        pass
 
 
 def _check_container(file: IO[bytes], name: str) -> None:
@@ -123,7 +166,7 @@ def _open_container(file: IO[bytes], name: str) -> InputContainer:
         raise _not_audio(name) from error
 
 
-def _decode(container: InputContainer, name: str) -> Iterator[av.AudioFrame]:
+def _sound_track(container: InputContainer, name: str) -> av.AudioStream:
     if not container.streams.audio:
         raise OidoError(f"{name} has no sound track.", "Give a file that holds audio.")
     stream = container.streams.audio[0]
@@ -131,9 +174,16 @@ def _decode(container: InputContainer, name: str) -> Iterator[av.AudioFrame]:
         raise OidoError(f"{name} has a codec that oido cannot read.", "Export it as WAV or FLAC.")
     if not stream.sample_rate:  # FFmpeg went by the suffix alone
         raise _not_audio(name)
+    return stream
+
+
+def _decode(
+    container: InputContainer, packets: Iterable[Packet], name: str
+) -> Iterator[av.AudioFrame]:
+    stream = container.streams.audio[0]
     padded = stream.codec_context.name == "pcm_f24le"
     seconds = 0.0
-    for packet in container.demux(stream):
+    for packet in packets:
         try:
             frames = _padded_frames(bytes(packet), stream) if padded else stream.decode(packet)
         except av.InvalidDataError:
@@ -180,24 +230,27 @@ def _stated_seconds(container: InputContainer, stream: av.AudioStream) -> float:
 def _resample(frames: Iterator[av.AudioFrame]) -> Iterator[NDArray[np.float32]]:
     """Blocks of (samples, channels) at 16 kHz. Joined recordings may change format on the way."""
     for _, run in groupby(frames, lambda f: (f.sample_rate, f.format.name, f.layout.name)):
-        resampler = av.AudioResampler("flt", rate=SAMPLE_RATE, frame_size=SAMPLE_RATE)
+        resampler = av.AudioResampler("flt", rate=SAMPLE_RATE, frame_size=_BLOCK_SAMPLES)
         for frame in chain(run, [None]):
             for block in resampler.resample(frame):
                 yield block.to_ndarray().astype(np.float32, copy=False).reshape(block.samples, -1)
 
 
-def _to_mono(channels: NDArray[np.float32], name: str) -> Samples:
-    if not np.abs(channels).max() <= _MAX_PEAK:
-        raise OidoError(
-            f"{name} holds float samples that are NaN or far outside -1 to 1.",
-            "Scale them to that range, or save them as 16-bit integers.",
-        )
-    # A channel wired in opposite phase would cancel the first in a plain mean.
-    first = channels[:, :1]
-    opposed = np.square(channels + first).sum(0) < np.square(channels - first).sum(0) / 4
-    mono = np.where(opposed, -channels, channels).mean(axis=1)
-    samples: Samples = np.clip(np.rint(mono * 32768), -32768, 32767).astype(np.int16)
-    return samples
+def _to_mono(blocks: Iterable[NDArray[np.float32]], name: str) -> Iterator[Samples]:
+    opposition = np.zeros(0)  # by channel, over about the last second
+    for channels in blocks:
+        if not np.abs(channels).max() <= _MAX_PEAK:
+            raise OidoError(
+                f"{name} holds float samples that are NaN or far outside -1 to 1.",
+                "Scale them to that range, or save them as 16-bit integers.",
+            )
+        mono = first = channels[:, :1]
+        if channels.shape[1] > 1:
+            # A channel wired in opposite phase would cancel the first in a plain mean.
+            now = np.square(channels - first).sum(0) / 4 - np.square(channels + first).sum(0)
+            opposition = now + _PHASE_MEMORY * opposition if len(now) == len(opposition) else now
+            mono = np.where(opposition > 0, -channels, channels).mean(axis=1)
+        yield np.rint(mono.ravel() * 32768).clip(-32768, 32767).astype(np.int16)
 
 
 def _not_audio(name: str) -> OidoError:

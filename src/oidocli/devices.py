@@ -26,11 +26,11 @@ FLOAT = "host (ONNX Runtime)"
 class Device:
     profile: str
     name: str
-    parallel_clips: int  # how many threads may call `transcribe` at once
-    transcribe: Callable[[Samples | Iterable[Samples]], Transcript]
+    parallel_clips: int  # how many threads may read `results` at once
+    results: Callable[[Iterable[Samples]], Iterator[Transcript]]
 
     def text(self, samples: Samples) -> str:
-        return self.transcribe(samples).text
+        return Transcript.join(self.results([samples])).text
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def open_device(
                 build = Build.find(profile or attached.image.profile)
                 attached.require(inspect_image(build.read_image()))
                 attached.use_words(_compile(build, words))
-            yield Device(attached.image.profile, attached.device, 1, attached.transcribe)
+            yield Device(attached.image.profile, attached.device, 1, attached.results)
     else:
         build = Build.find(profile)
         yield _host(build, build.read_words() + (_compile(build, words) if words else b""))
@@ -115,14 +115,14 @@ def _host(build: Build, words: bytes) -> Device:
     image = build.read_image()
     own = threading.local()
 
-    def transcribe(audio: Samples | Iterable[Samples]) -> Transcript:
+    def results(blocks: Iterable[Samples]) -> Iterator[Transcript]:
         if not hasattr(own, "engine"):
             own.engine = Engine(image)
             own.engine.use_words(words)
         engine: Engine = own.engine
-        return engine.transcribe(audio)
+        yield from engine.results(blocks)
 
-    return Device(build.manifest.profile, HOST, cores(), transcribe)
+    return Device(build.manifest.profile, HOST, cores(), results)
 
 
 def _reference(checkpoint: Path) -> "Reference":

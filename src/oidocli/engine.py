@@ -93,7 +93,7 @@ class Engine:
     def transcribe(self, audio: Samples | Iterable[Samples]) -> Transcript:
         """Takes 16 kHz mono audio, whole or in blocks."""
         blocks = [audio] if isinstance(audio, np.ndarray) else audio
-        return Transcript.join(self._stretches(blocks))
+        return Transcript.join(self.results(blocks))
 
     def scores(self, audio: Samples | Iterable[Samples]) -> NDArray[np.float32]:
         """Logits, (frames, classes), blank last."""
@@ -112,7 +112,8 @@ class Engine:
         _check(lib.oido_self_test(self._engine, result))
         return _transcript(result)
 
-    def _stretches(self, blocks: Iterable[Samples]) -> Iterator[Transcript]:
+    def results(self, blocks: Iterable[Samples]) -> Iterator[Transcript]:
+        """A clip stretch by stretch, each as soon as the blocks so far allow."""
         lib.oido_reset(self._engine)  # an earlier clip may have ended in an exception
         for block in blocks:
             if block.dtype != np.int16 or block.ndim != 1:
@@ -146,7 +147,8 @@ def _transcript(result: Any) -> Transcript:
     command = None
     if heard := result.command:
         command = Command.from_c(ffi.string(heard.text) if heard.text else b"", heard.score)
-    return Transcript.from_c(ffi.string(result.text), words, result.digest, command)
+    text, partial = ffi.string(result.text), ffi.string(result.partial)
+    return Transcript.from_c(text, words, result.digest, command, partial)
 
 
 def aligned(size: int) -> NDArray[np.uint8]:

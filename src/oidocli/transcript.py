@@ -40,10 +40,16 @@ class Transcript:
     words: tuple[Word, ...]
     digest: str  # 16 hex digits that hash every score: equal digests mean bit-equal results
     command: Command | None = None  # only where there is a list of commands
+    partial: str = ""  # the words after `text` that may yet change; a later result settles them
 
     @classmethod
     def from_c(
-        cls, text: bytes, words: Iterable[Any], digest: int, command: Command | None = None
+        cls,
+        text: bytes,
+        words: Iterable[Any],
+        digest: int,
+        command: Command | None = None,
+        partial: bytes = b"",
     ) -> Self:
         """Reads the parts of one `oido_result`."""
         return cls(
@@ -51,6 +57,7 @@ class Transcript:
             tuple(Word.from_c(text, word) for word in words),
             f"{digest:016x}",
             command,
+            partial.decode(errors="ignore"),  # it may end in mid-character
         )
 
     @classmethod

@@ -1,80 +1,101 @@
-"""Transcribes files in order, several at once where the device can."""
+"""Transcribes files in order, several at once where the device can, and passes results on as
+they come."""
 
+import signal
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
-from threading import Event
+from contextlib import closing, contextmanager, nullcontext
+from pathlib import Path
+from threading import Event, Thread
+
+import numpy as np
 
 from oidocli import console
-from oidocli.audio import Samples, stream_audio
+from oidocli.audio import STANDARD_INPUT, Samples, stream_audio
 from oidocli.devices import Device
 from oidocli.errors import OidoError
+from oidocli.output import Writer
+from oidocli.relay import Relay
 from oidocli.transcript import Transcript
+
+BLOCKS_AHEAD = 16
+RESULTS_AHEAD = 1024  # of a file that waits for its turn to be printed
 
 
 class _UnreadableError(OidoError):
     """The fault of one file. A fault of the device ends the whole run."""
 
 
-def transcribe_files(
-    device: Device, files: Sequence[str]
-) -> Iterator[tuple[str, Transcript | OidoError]]:
-    """Yields each file with its transcript, or with the reason why it cannot be read."""
-    stopped = Event()
+def transcribe_files(device: Device, files: Sequence[str], writer: Writer) -> bool:
+    """Returns whether every file could be read."""
+    all_read, stopped = True, Event()
+    with (
+        _interrupt_sets(stopped) if list(files) == [STANDARD_INPUT] else nullcontext(),
+        writer.progress(len(files)) as advance,
+        _started(device, files, stopped) as clips,
+    ):
+        for file, results in zip(files, clips, strict=True):
+            try:
+                writer.write(file, results)
+            except _UnreadableError as error:
+                console.error(error)
+                all_read = False
+            advance(1)
+    return all_read
 
-    def blocks(file: str) -> Iterator[Samples]:
-        try:
-            for block in stream_audio(file):
-                if stopped.is_set():  # so that Ctrl-C does not wait for the end of a long file
-                    return
-                yield block
-        except OidoError as error:
-            raise _UnreadableError(error.problem, error.next_step) from error
 
-    def transcribe(file: str) -> tuple[str, Transcript | OidoError]:
-        try:
-            return file, device.transcribe(blocks(file))
-        except _UnreadableError as error:
-            return file, error
-
+@contextmanager
+def _started(
+    device: Device, files: Sequence[str], stopped: Event
+) -> Iterator[list[Iterator[Transcript]]]:
+    """Each file's results, to be read in order."""
+    clips = [device.results(_blocks(file, stopped)) for file in files]
     if min(device.parallel_clips, len(files)) == 1:
-        yield from map(transcribe, files)
+        yield clips
         return
+    relays = [Relay(results, RESULTS_AHEAD) for results in clips]
     pool = ThreadPoolExecutor(device.parallel_clips)
     try:
-        yield from pool.map(transcribe, files)
+        for relay in relays:
+            pool.submit(relay.pump)
+        yield [relay.items() for relay in relays]
     finally:
         stopped.set()
+        for relay in relays:
+            relay.close()
         pool.shutdown(cancel_futures=True)
 
 
-def _record(transcript: Transcript) -> dict[str, object]:
-    record = asdict(transcript)
-    if command := record.pop("command"):
-        record |= {"command": command["text"], "command_score": command["score"]}
-    return record
+def _blocks(file: str, stopped: Event) -> Iterator[Samples]:
+    is_pipe = file == STANDARD_INPUT or Path(file).is_fifo()
+    try:
+        for block in _without_waiting(stream_audio(file)) if is_pipe else stream_audio(file):
+            yield block
+            if stopped.is_set():
+                return
+    except OidoError as error:
+        raise _UnreadableError(error.problem, error.next_step) from error
 
 
-def _line(transcript: Transcript) -> str:
-    if command := transcript.command:
-        return f"{transcript.text} => {command.text or '(no match)'} [{command.score:.2f}]".strip()
-    return transcript.text
+def _without_waiting(blocks: Iterator[Samples]) -> Iterator[Samples]:
+    """Gives empty blocks while a pipe has nothing, so that a board's results are still fetched."""
+    with closing(Relay(blocks, BLOCKS_AHEAD)) as relay:
+        Thread(target=relay.pump, daemon=True).start()
+        yield from relay.items(while_waiting=[np.empty(0, np.int16)])
 
 
-def print_transcripts(device: Device, files: Sequence[str], *, as_json: bool) -> bool:
-    """Returns whether every file could be read."""
-    if not as_json:
-        console.note(f"Profile {device.profile}, on the {device.name}.")
-    all_read = True
-    with console.progress("Transcribing", len(files) if len(files) > 1 else None) as advance:
-        for file, outcome in transcribe_files(device, files):
-            if isinstance(outcome, OidoError):
-                console.error(outcome)
-                all_read = False
-            elif as_json:
-                source = {"profile": device.profile, "device": device.name}
-                console.result_json({"file": file} | _record(outcome) | source)
-            else:
-                console.result(f"{file}: {_line(outcome)}" if len(files) > 1 else _line(outcome))
-            advance(1)
-    return all_read
+@contextmanager
+def _interrupt_sets(stopped: Event) -> Iterator[None]:
+    """Ctrl-C is how a live recording ends, so the first one waits for the last words."""
+
+    def stop(*_arguments: object) -> None:
+        stopped.set()
+        signal.signal(signal.SIGINT, usual)
+
+    usual = signal.signal(signal.SIGINT, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if stopped.is_set():
+        raise KeyboardInterrupt

@@ -11,6 +11,8 @@ import pytest
 import serial
 from board.test_frames import decode, encode
 from board.wire import Faults, flash_with
+from support.random_model import random_conformer
+from support.small_image import image_of
 
 from oidocli.board import job, link
 from oidocli.board.client import connect
@@ -191,6 +193,18 @@ def test_cycles_are_charged_by_stage_across_the_counters_wrap(boot, clip):
     assert all(cycles and cycles % step == 0 for cycles in first.stage_cycles.values())
     assert first.stage_cycles["attention"] == second.stage_cycles["attention"]
     assert 2**32 < first.final_cycles < sum(first.stage_cycles.values())
+
+
+def test_a_streams_late_text_includes_the_step_under_way_when_the_clip_ends(boot, clip):
+    image = image_of(random_conformer(), streaming=True, chunk_frames=16, look_ahead_frames=16)
+    ticks = itertools.count(step=1000)
+    counter = ffi.callback("uint32_t(void)", lambda: next(ticks))
+    window = inspect_image(image).window_samples
+    with connect(boot(flash_with(image), cpu_hz=16_000, cycles=counter).url) as slow:
+        run = slow.measure(clip[: 2 * window])  # a chip this slow never catches up
+    assert 0 <= sum(run.stage_cycles.values()) - run.final_cycles <= 2 * window
+    with connect(boot(flash_with(image), cpu_hz=240_000_000, cycles=counter).url) as fast:
+        assert 0 < fast.measure(clip[: 2 * window]).final_cycles < run.final_cycles / 2
 
 
 def test_a_board_with_another_image_is_refused(boot, other_image):

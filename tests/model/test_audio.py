@@ -121,6 +121,32 @@ def test_standard_input(read, kind):
     assert done.stdout == read(data).tobytes()
 
 
+def piped(data, tmp_path, monkeypatch):
+    (tmp_path / "pipe").write_bytes(data)
+    with (tmp_path / "pipe").open() as file:
+        monkeypatch.setattr(sys, "stdin", file)
+        return read_audio("-")
+
+
+@pytest.mark.parametrize(
+    "codec", ["pcm_u8", "pcm_s16le", "pcm_s24le", "pcm_f32le", "pcm_mulaw", "adpcm_ima_wav"]
+)
+def test_a_wav_stream_gives_the_files_samples(read, tmp_path, monkeypatch, codec):
+    data = encode("wav", codec, 44100, "stereo") + b"LIST\x80\0\0\0" + b"tags" * 32
+    assert np.array_equal(piped(data, tmp_path, monkeypatch), read(data))
+
+
+def test_a_padded_or_unsized_wav_stream_gives_the_files_samples(read, tmp_path, monkeypatch):
+    for data in (wav(CLEAN.astype("<i4") << 8, bits=24), wav(CLEAN, size=0), wav(CLEAN[:0])):
+        assert np.array_equal(piped(data, tmp_path, monkeypatch), read(data))
+
+
+@pytest.mark.parametrize("length", [0, 11, 30, 44, 20_001])
+def test_a_cut_wav_stream_is_refused(tmp_path, monkeypatch, length):
+    with pytest.raises(OidoError, match=r"Standard input .*(empty|cut short)"):
+        piped(wav(CLEAN)[:length], tmp_path, monkeypatch)
+
+
 @pytest.mark.parametrize(
     ("gains", "level"), [((1, 0), 0.5), ((0, 1), 0.5), ((1, -1), 1), ((1,) * 16, 1)]
 )
@@ -241,7 +267,7 @@ def test_memory_does_not_grow_with_length(tmp_path):
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert lengths == [16000] * 200 * SECONDS
+    assert lengths == [1600] * 2000 * SECONDS
     assert peak < 2 << 20
 
 

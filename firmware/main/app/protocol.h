@@ -93,8 +93,9 @@ typedef struct {
 
 /* A job's output is a stream of records. A host skips the kinds that it does not know. */
 typedef enum {
-    RECORD_RESULT = 1, /* record_result, then its record_words, its text, and its command */
-    RECORD_END = 2,    /* record_end: the job is done */
+    /* record_result, then its record_words, its text, its command and, to its end, its partial */
+    RECORD_RESULT = 1,
+    RECORD_END = 2, /* record_end: the job is done */
 } record_kind;
 
 typedef struct {
@@ -128,7 +129,7 @@ typedef struct {
     uint32_t image_id;       /* of the model that did the job */
     uint32_t internal_bytes; /* the most that the engine has used since the board started */
     uint32_t external_bytes;
-    uint64_t final_cycles; /* from the end of the clip to its last result */
+    uint64_t final_cycles; /* from the last sample to the last result, had audio come live */
     uint64_t stage_cycles[OIDO_STAGE_COUNT];
 } record_end;
 

@@ -13,7 +13,7 @@ typedef struct {
     uint32_t bytes;
 } record_piece;
 
-/* Piece 0 is the header; then come the words, one a piece, the text and the command. */
+/* Piece 0 is the header; then come the words, one a piece; the text; the command; the partial. */
 static record_piece result_piece(const oido_result *result, uint32_t index, piece_storage *made) {
     if (index >= 1 && index <= result->word_count) {
         const oido_word *word = &result->words[index - 1];
@@ -24,17 +24,20 @@ static record_piece result_piece(const oido_result *result, uint32_t index, piec
     const uint32_t text_bytes = (uint32_t)strlen(result->text);
     const char *command = result->command && result->command->text ? result->command->text : "";
     const uint32_t command_bytes = (uint32_t)strlen(command);
+    const uint32_t partial_bytes = (uint32_t)strlen(result->partial);
+    if (index == result->word_count + 3)
+        return (record_piece){result->partial, partial_bytes};
     if (index == result->word_count + 2)
         return (record_piece){command, command_bytes};
     if (index == 0) {
         const size_t bytes = sizeof made->result + result->word_count * sizeof made->word;
-        made->result =
-            (record_result){{RECORD_RESULT, (uint32_t)bytes + text_bytes + command_bytes},
-                            result->digest,
-                            result->word_count,
-                            text_bytes,
-                            command_bytes,
-                            result->command ? result->command->score : NO_COMMANDS};
+        made->result = (record_result){
+            {RECORD_RESULT, (uint32_t)bytes + text_bytes + command_bytes + partial_bytes},
+            result->digest,
+            result->word_count,
+            text_bytes,
+            command_bytes,
+            result->command ? result->command->score : NO_COMMANDS};
         return (record_piece){made, sizeof made->result};
     }
     return (record_piece){index == result->word_count + 1 ? result->text : NULL, text_bytes};

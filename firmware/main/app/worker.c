@@ -36,8 +36,7 @@ static void on_stage(void *user, oido_stage stage) {
     const uint32_t now = app->port.cycles ? app->port.cycles() : 0;
     if (worker->stage != OIDO_STAGE_IDLE) {
         worker->end.stage_cycles[worker->stage] += now - worker->stage_began;
-        if (worker->phase == JOB_FINISHING)
-            worker->end.final_cycles += now - worker->stage_began;
+        worker->end.final_cycles += now - worker->stage_began;
     }
     worker->stage = stage;
     worker->stage_began = now;
@@ -136,14 +135,22 @@ static bool take_words(worker_state *worker, job_streams *streams, int16_t *word
     return true;
 }
 
-static bool take_audio(worker_state *worker, job_streams *streams) {
+/* `final_cycles` is how far the engine would lag behind a microphone. Work adds to it, and the time
+ * that these samples would have taken to arrive pays it off. */
+static void catch_up(record_end *end, uint32_t samples, uint32_t cpu_hz) {
+    const uint32_t cycles = samples * (cpu_hz / OIDO_SAMPLE_RATE);
+    end->final_cycles = end->final_cycles > cycles ? end->final_cycles - cycles : 0;
+}
+
+static bool take_audio(worker_state *worker, job_streams *streams, uint32_t cpu_hz) {
     const bool ended = streams->audio_ended; /* before the count, which is then final */
     const uint32_t read = streams->audio_read, waiting = streams->audio_written - read;
     const uint32_t first = read % AUDIO_RING_SAMPLES;
     if (waiting > 0) {
         const uint32_t count = smaller(waiting, AUDIO_RING_SAMPLES - first);
-        streams->audio_read =
-            read + (uint32_t)oido_push(worker->engine, streams->audio + first, count);
+        const uint32_t taken = (uint32_t)oido_push(worker->engine, streams->audio + first, count);
+        streams->audio_read = read + taken;
+        catch_up(&worker->end, taken, cpu_hz);
     } else if (ended) {
         worker->phase = JOB_FINISHING;
         oido_finish(worker->engine);
@@ -162,7 +169,9 @@ static void end_job(worker_state *worker) {
     worker->phase = JOB_DONE;
 }
 
-static bool advance_job(worker_state *worker, job_streams *streams, int16_t *sent_words) {
+static bool advance_job(app_state *app) {
+    worker_state *worker = &app->worker;
+    job_streams *streams = &app->streams;
     /* A result points into the engine, which must rest until it is copied out. */
     if (worker->cursor.what != SENDING_NOTHING)
         return send_record(worker, streams);
@@ -171,9 +180,9 @@ static bool advance_job(worker_state *worker, job_streams *streams, int16_t *sen
         run_self_test(worker);
         return true;
     case JOB_TAKING_WORDS:
-        return take_words(worker, streams, sent_words);
+        return take_words(worker, streams, app->sent_words);
     case JOB_LISTENING:
-        return take_result(worker) || take_audio(worker, streams);
+        return take_result(worker) || take_audio(worker, streams, app->port.cpu_hz);
     case JOB_FINISHING:
         return take_result(worker);
     case JOB_ENDING:
@@ -191,7 +200,7 @@ bool app_work(app_state *app) {
     else if (app->jobs_begun != app->jobs_asked)
         begin_job(app);
     else
-        worked = advance_job(&app->worker, &app->streams, app->sent_words);
+        worked = advance_job(app);
 
     if (app->worker.stage != OIDO_STAGE_IDLE)
         on_stage(app, OIDO_STAGE_IDLE); /* waiting for audio is no stage's time */

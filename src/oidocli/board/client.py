@@ -73,6 +73,12 @@ class Board:
         """Takes 16 kHz mono audio, whole or in blocks."""
         return self.measure(audio).transcript
 
+    def results(self, blocks: Iterable[Samples]) -> Iterator[Transcript]:
+        """A clip stretch by stretch. An empty block means that more audio is on its way."""
+        for record_kind, record in self._records(lib.JOB_TRANSCRIBE, blocks):
+            if record_kind == lib.RECORD_RESULT:
+                yield _read_result(record)
+
     def measure(self, audio: Samples | Iterable[Samples]) -> Measurement:
         return self._run(lib.JOB_TRANSCRIBE, [audio] if isinstance(audio, np.ndarray) else audio)
 
@@ -81,14 +87,24 @@ class Board:
         return self._run(lib.JOB_SELF_TEST, []).transcript
 
     def _run(self, kind: int, blocks: Iterable[Samples]) -> Measurement:
+        records = list(self._records(kind, blocks))
+        end = unpack("record_end", records[-1][1])
+        return Measurement(
+            Transcript.join(_read_result(data) for of, data in records if of == lib.RECORD_RESULT),
+            {name: end.stage_cycles[number] for number, name in STAGES.items()},
+            end.final_cycles,
+            end.internal_bytes,
+            end.external_bytes,
+        )
+
+    def _records(self, kind: int, blocks: Iterable[Samples]) -> Iterator[tuple[int, bytes]]:
+        """Runs a job, and fails at its end if the board did."""
         job = Job(self._link, self._wait_until_ready().receive_bytes, blocks)
-        results = []
         try:
             for record_kind, record in job.run(
                 kind, self._words if kind == lib.JOB_TRANSCRIBE else b""
             ):
-                if record_kind == lib.RECORD_RESULT:
-                    results.append(_read_result(record))
+                yield record_kind, record
         except JobLostError:
             raise diagnosis.restarted(self.port, self._hello()) from None
 
@@ -104,13 +120,6 @@ class Board:
             )
         if end.status != lib.OIDO_OK:
             raise diagnosis.self_test_failed(self.port)
-        return Measurement(
-            Transcript.join(results),
-            {name: end.stage_cycles[number] for number, name in STAGES.items()},
-            end.final_cycles,
-            end.internal_bytes,
-            end.external_bytes,
-        )
 
     def _hello(self) -> Any:
         hello = ffi.new("message_header *")
@@ -141,10 +150,13 @@ def connect(port: str | None = None, *, restarting: bool = False) -> Iterator[Bo
 
 def _read_result(record: bytes) -> Transcript:
     result = unpack("record_result", record)
-    text_end = len(record) - result.command_bytes
-    first_word, text_start = ffi.sizeof("record_result"), text_end - result.text_bytes
+    first_word = ffi.sizeof("record_result")
+    text_start = first_word + result.word_count * ffi.sizeof("record_word")
+    text_end = text_start + result.text_bytes
+    command_end = text_end + result.command_bytes
     words = ffi.from_buffer("record_word[]", record[first_word:text_start])
     command = None
     if result.command_score != lib.NO_COMMANDS:
-        command = Command.from_c(record[text_end:], result.command_score)
-    return Transcript.from_c(record[text_start:text_end], words, result.digest, command)
+        command = Command.from_c(record[text_end:command_end], result.command_score)
+    text, partial = record[text_start:text_end], record[command_end:]
+    return Transcript.from_c(text, words, result.digest, command, partial)

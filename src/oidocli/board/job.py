@@ -30,7 +30,8 @@ class Job:
         room = receive_bytes // FRAMES_IN_FLIGHT - lib.FRAME_OVERHEAD - ffi.sizeof("message_feed")
         self._frame_samples: int = min(room, lib.PROTOCOL_DATA_BYTES) // SAMPLE_BYTES
 
-        self._blocks = iter(blocks)
+        self._blocks = iter(blocks)  # an empty one means that the next is not there yet
+        self._all_read = False
         self._audio = bytearray()  # from the first sample that the board has not taken
         self._sent = self._taken = NOTHING
         self._limit = 0
@@ -50,7 +51,7 @@ class Job:
         while stalled < STALL_SECONDS:
             self._fill_window()
             waiting_since = time.monotonic()
-            moved = self._take_reply()
+            moved = self._take_reply() or not (self._audio or self._all_read)  # or has no work
             stalled = 0 if moved else stalled + time.monotonic() - waiting_since
             for record_kind, record in self._whole_records():
                 yield record_kind, record
@@ -74,16 +75,20 @@ class Job:
             self._sent = reach
 
     def _next_audio(self) -> tuple[bytes, Position]:
-        """A whole frame of samples or the clip's last ones, if the board has room for them."""
+        """A whole frame of samples or as many as there are, if the board has room for them."""
         first = (self._sent[0] - self._taken[0]) * SAMPLE_BYTES
         end = first + self._frame_samples * SAMPLE_BYTES
-        while len(self._audio) <= end and (block := next(self._blocks, None)) is not None:
+        while len(self._audio) <= end:
+            block = next(self._blocks, None)
+            self._all_read = block is None
+            if block is None or len(block) == 0:
+                break
             self._audio += block.astype("<i2", casting="equiv", copy=False).tobytes()
         audio = bytes(self._audio[first:end])
         reach = self._sent[0] + len(audio) // SAMPLE_BYTES
         if self._limit == 0 or reach > self._limit:
             return b"", self._sent
-        return audio, (reach, len(self._audio) <= end)
+        return audio, (reach, self._all_read and len(self._audio) <= end)
 
     def _take_reply(self) -> bool:
         """Waits for one, and returns whether anything has moved on the board."""

@@ -1,6 +1,7 @@
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Literal
 
-from typer import Argument, Exit
+from typer import Argument, BadParameter, Exit, Option
 
 from oidocli.cli.options import (
     Board,
@@ -11,6 +12,7 @@ from oidocli.cli.options import (
     LeadingPhrase,
     Port,
     Profile,
+    refuse_together,
 )
 from oidocli.words.settings import WordSettings
 
@@ -27,16 +29,45 @@ def transcribe(
     commands: Commands = None,
     command_threshold: CommandThreshold = None,
     leading_phrase: LeadingPhrase = None,
+    form: Annotated[
+        Literal["text", "srt", "vtt"], Option("--format", help="Plain text, or subtitles.")
+    ] = "text",
+    output_dir: Annotated[
+        Path | None, Option(metavar="DIR", help="Write each file's subtitles in this folder.")
+    ] = None,
     as_json: Json = False,
+    partial: Annotated[
+        bool, Option("--partial", help="With --json, add objects while the audio arrives.")
+    ] = False,
 ) -> None:
     """Turn audio files into text, on this computer or a board.
 
     A file that cannot be read does not stop the others, but makes the exit status 1.
     """
+    from oidocli import console
     from oidocli.devices import open_device
-    from oidocli.transcription import print_transcripts
+    from oidocli.output.records import JsonWriter
+    from oidocli.output.subtitles import SubtitleWriter
+    from oidocli.output.text import TextWriter
+    from oidocli.transcription import transcribe_files
 
+    is_text = form == "text"
+    refuse_together({"--json": as_json, f"--format {form}": not is_text})
+    if partial and not as_json:
+        raise BadParameter("--partial needs --json. Text shows partial results on a terminal.")
+    if output_dir and is_text:
+        raise BadParameter("--output-dir needs --format srt or --format vtt.")
+    if len(files) > 1 and not is_text and not output_dir:
+        raise BadParameter("Each recording needs a subtitle file of its own. Add --output-dir DIR.")
+    if files.count("-") > 1:
+        raise BadParameter("Standard input can be read only once.")
+
+    writer = TextWriter(len(files) > 1) if is_text else SubtitleWriter(form, files, output_dir)
     words = WordSettings(hotwords, None, commands, command_threshold, leading_phrase)
     with open_device(profile, board, port, words) as device:
-        if not print_transcripts(device, files, as_json=as_json):
+        if as_json:
+            writer = JsonWriter(device.profile, device.name, partial)
+        else:
+            console.note(f"Profile {device.profile}, on the {device.name}.")
+        if not transcribe_files(device, files, writer):
             raise Exit(1)

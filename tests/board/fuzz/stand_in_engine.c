@@ -61,6 +61,7 @@ bool oido_poll(oido_engine *engine, oido_result *result) {
         return false;
     engine->text[engine->count] = 0;
     *result = (oido_result){.text = engine->text,
+                            .partial = "",
                             .words = engine->words,
                             .word_count = engine->count,
                             .digest = engine->digest,
