@@ -25,6 +25,7 @@ format: $(INSTALLED)
 
 docs: $(INSTALLED)
 	"$(BIN)/python" tools/command_reference.py > docs/commands.md
+	"$(BIN)/python" tools/profile_table.py
 
 # Each module has a build folder and a lock of its own, so one that is broken holds up no other.
 native: $(INSTALLED)

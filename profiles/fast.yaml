@@ -1,4 +1,9 @@
 description: English, 8-bit weights, a cheaper front end
 extends: int8
 quantize:
-  front_end_rank: 48
+  front_end_rank: 64
+paper:
+  wer_test_clean: 10.63
+  wer_test_other: 22.42
+  rtf: 0.54
+  note: Its fastest model, which is smaller and was trained anew.

@@ -5,3 +5,11 @@ model:
   language: en
   credit: NVIDIA
   licence: CC-BY-4.0
+paper:
+  size_bytes: 14000000
+  wer_test_clean: 3.70
+  wer_test_other: 8.23
+  rtf: 1.97
+  instructions_per_audio_second: 220000000
+  cycles_per_audio_second: 461000000
+  final_text: 6.9 s, for 3.7 s

@@ -11,3 +11,6 @@ model:
 language_model:
   file: published
   beam: 4
+paper:
+  rtf: 2.06
+  note: Its WER is 13.3 % on Common Voice.

@@ -5,3 +5,8 @@ model:
   language: en
   credit: NVIDIA
   licence: NVIDIA NGC Terms of Use
+paper:
+  size_bytes: 15500000
+  wer_test_clean: 2.99
+  wer_test_other: 6.67
+  rtf: 1.89

@@ -78,7 +78,7 @@ def open_float(profile: str | None) -> Iterator[FloatDevice]:
 
     recipe = Recipe.latest(profile)
     transcribe = _reference(recipe.checkpoint).transcribe
-    yield FloatDevice(f"{recipe.profile.name} in float", FLOAT, cores(), transcribe)
+    yield FloatDevice(recipe.profile.name, FLOAT, cores(), transcribe)
 
 
 def reference_of(build: Build) -> "Reference":

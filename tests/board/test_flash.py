@@ -1,5 +1,7 @@
 """Flashing, with the real esptool against a mock of the chip's bootloader."""
 
+import hashlib
+import struct
 from dataclasses import replace
 
 import pytest
@@ -54,7 +56,7 @@ def quick_chip(monkeypatch):
         def read(self, offset, size):
             return self.flash[offset : offset + size]
 
-        def write(self, parts):
+        def write(self, parts, _flash_bytes):
             self.written = sorted(parts)
             return 1
 
@@ -78,6 +80,38 @@ def test_the_largest_model_is_written_and_then_skipped(full_build, mock_chip, im
     assert report.written_bytes == 20000 + sum(map(len, OURS.values())) + len(model)
     assert report.self_test is None
     assert flash(full_build, chip.url).written_bytes == 0
+
+
+def bootloader(size_code):
+    """An ESP32-S3 image of one segment, with its checksum and its SHA-256."""
+    header = struct.pack("<4BIB3xH9xB", 0xE9, 1, 2, size_code << 4 | 0xF, 0x403C8000, 0xEE, 9, 1)
+    body = header + struct.pack("<II", 0x403C8000, 16) + bytes(16 + 15) + b"\xef"
+    return body + hashlib.sha256(body).digest()
+
+
+def test_a_board_with_8_mb_gets_a_table_and_a_bootloader_of_its_size(
+    build, mock_chip, boot, host, image, monkeypatch
+):
+    program = {0: bootloader(size_code=4), APP_OFFSET: OURS[APP_OFFSET]}  # built for 16 MB
+    monkeypatch.setattr(firmware, "read_parts", lambda _folder: program)
+    chip = mock_chip(megabytes=8)
+    flash(build, chip.url)
+    assert chip.holds(0, bootloader(size_code=3))
+    assert partitions.from_binary(bytes(chip.flash[TABLE_OFFSET:]))[-1].end == 8 * MEBIBYTE
+    with connect(boot(bytes(chip.flash)).url) as board:
+        assert board.self_test() == host.self_test()
+    assert flash(build, chip.url).written_bytes == 0
+
+
+def test_words_count_towards_the_flash_that_a_build_needs(full_build, quick_chip, image):
+    quick_chip.chip = replace(quick_chip.chip, flash_bytes=8 * MEBIBYTE)
+    (full_build / "model.bin").write_bytes(image.ljust(8 * MEBIBYTE - MODEL_OFFSET - 4096))
+    (full_build / "words.bin").write_bytes(bytes(4097))
+    with pytest.raises(OidoError, match="needs 16 MB of flash, and quick has 8 MB"):
+        flash(full_build, "quick")
+    (full_build / "words.bin").write_bytes(bytes(4096))
+    flash(full_build, "quick")
+    assert quick_chip.written[-1] == 8 * MEBIBYTE - 4096
 
 
 def test_a_half_written_board_is_mended_and_ends_with_its_self_test(
@@ -114,7 +148,7 @@ def test_other_firmware_is_named_and_kept_unless_the_user_agrees(full_build, moc
 
 @pytest.mark.parametrize(
     ("name", "megabytes", "words"),
-    [("esp32c3", 16, "is ESP32-C3, and"), ("esp32s3", 8, "needs 16 MB of flash, and .* has 8 MB")],
+    [("esp32c3", 16, "is ESP32-C3, and"), ("esp32s3", 4, "needs 8 MB of flash, and .* has 4 MB")],
 )
 def test_the_wrong_chip_is_refused_before_writing(full_build, mock_chip, name, megabytes, words):
     chip = mock_chip(name, megabytes)

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import tracemalloc
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 
 import av
@@ -113,13 +113,12 @@ def test_a_terminal_keeps_settled_words_and_redraws_the_rest(install, monkeypatc
     file = recording(samples=np.tile(speech(), 2))
     command = [sys.executable, "-m", "oidocli", "transcribe", file]
     shown = b""
-    with subprocess.Popen(command, stdout=theirs, stderr=subprocess.DEVNULL), open(ours, "rb") as f:
+    with subprocess.Popen(command, stdout=theirs, stderr=subprocess.DEVNULL):
         os.close(theirs)
-        try:
-            while data := f.read1():
+        with suppress(OSError):  # how Linux says that the other end has closed
+            while data := os.read(ours, 4096):
                 shown += data
-        except OSError:  # how Linux says that the other end has closed
-            pass
+    os.close(ours)
 
     screen = pyte.Screen(40, 200)
     terminal, views = pyte.ByteStream(screen), []

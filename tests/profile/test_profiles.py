@@ -1,12 +1,14 @@
 import dataclasses
+import re
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from oidocli.errors import OidoError
 from oidocli.profile.loading import MAX_NAME_BYTES, load_profile
 from oidocli.profile.names import bundled_names
-from oidocli.profile.schema import Quantization
+from oidocli.profile.schema import ProfileFile, Quantization
 
 MINE = "description: año\nextends: int8\nquantize:\n  front_end_rank: 32\n"
 
@@ -29,6 +31,27 @@ def test_profiles_offer_the_quantizers_settings_with_its_defaults():
     from oidocli.quantize import Settings
 
     assert Quantization().model_dump() == dataclasses.asdict(Settings())
+
+
+def test_the_manual_lists_every_key_and_no_other():
+    keys = set()
+    for name, field in ProfileFile.model_fields.items():
+        inner = getattr(get_args(field.annotation)[0], "model_fields", None)
+        keys |= {f"{name}.{key}" for key in inner} if inner else {name}
+    page = (Path(__file__).parents[2] / "docs" / "profiles.md").read_text("utf-8")
+    first_cells = re.findall(r"^\|([^|]*)", page.partition("## Keys")[2], re.MULTILINE)
+    assert set(re.findall(r"`(.*?)`", "".join(first_cells))) == keys
+
+
+def test_turning_streaming_on_or_off_leaves_the_inherited_keys_of_the_other_mode(tmp_path):
+    load(tmp_path, MINE + "  window_seconds: 9", "short.yaml")
+    on = "extends: short.yaml\nquantize:\n  streaming: true\n  chunk_frames: 16"
+    assert load(tmp_path, on, "on.yaml").quantize.chunk_frames == 16
+    child = "extends: on.yaml\nquantize:\n  "
+    assert load(tmp_path, child + "left_frames: 0").quantize.left_frames == 0
+    assert load(tmp_path, child + "streaming: false").quantize == load(tmp_path, MINE).quantize
+    with pytest.raises(OidoError, match="line 3: `window_seconds` has no effect with streaming"):
+        load(tmp_path, child + "window_seconds: 9")
 
 
 def test_names_fit_the_engines_field():
@@ -83,6 +106,8 @@ def test_another_model_inherits_no_licence_and_is_found_beside_the_profile(tmp_p
         (MINE.replace("  front", "\tfront"), ["line 4", "no tabs"]),
         (MINE + "extends: fast\n", ["line 5", "duplicate"]),
         (MINE + "---\n" + MINE, ["line 5"]),
+        (MINE + "  look_ahead_frames: 0\n", ["line 5", "no effect", "`streaming: true`"]),
+        (MINE + "  weight_bits: 6\n", ["line 5", "8 or 4"]),
         (MINE + "7: 1\n", ["line 5", "no key `7`"]),
         (MINE + "[a, b]: 1\n", ["no key"]),
         (MINE.encode("cp1252"), ["Save it as UTF-8"]),

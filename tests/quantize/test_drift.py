@@ -27,6 +27,11 @@ def test_a_sound_build_passes(settings):
     assert 0 < check_drift(MODEL, image_of(MODEL, **settings), speech()) < GREATEST_DRIFT / 4
 
 
+def test_a_stream_is_judged_on_the_whole_clip_whatever_its_steps():
+    stream = image_of(MODEL, streaming=True, chunk_frames=16, look_ahead_frames=0)
+    assert check_drift(MODEL, stream, speech()) == check_drift(MODEL, image_of(MODEL), speech())
+
+
 def test_damaged_weights_fail():
     integers = integer_model_of(MODEL)
     tensors = tuple(

@@ -8,13 +8,15 @@ from oidocli.bench import paper
 from oidocli.bench.librispeech import ARCHIVES
 from oidocli.bench.scoring import Utterance, evaluate
 from oidocli.devices import Device, FloatDevice
+from oidocli.profile.figures import paper_figures, two_decimals
 
 
 def report_librispeech(
     device: Device | FloatDevice, splits: Mapping[str, Sequence[Utterance]], *, as_json: bool
 ) -> None:
     is_float = isinstance(device, FloatDevice)
-    published = paper.FLOAT_WER if is_float else paper.INT8_WER
+    published = paper.word_error_rates(device.profile, is_float=is_float)
+    profile = f"{device.profile} in float" if is_float else device.profile
     rows = []
     for split, utterances in splits.items():
         score = evaluate(device, utterances, split)
@@ -24,13 +26,14 @@ def report_librispeech(
                 {"split": split, "wer": round(score.wer, 4)}
                 | asdict(score)
                 | {"whole_split": score.utterances == whole, "paper_wer": published.get(split)}
-                | {"profile": device.profile, "device": device.name}
+                | {"profile": profile, "device": device.name}
             )
         counts = [f"{score.errors:,}", f"{score.words:,}", f"{score.utterances:,} of {whole:,}"]
-        theirs = f"{published[split]:.2f}" if split in published else "-"
-        rows.append([split, *counts, f"{score.wer:.2f}", theirs])
+        rows.append([split, *counts, f"{score.wer:.2f}", two_decimals(published.get(split))])
 
     if not as_json:
-        console.result(f"Profile {device.profile}, on the {device.name}.\n")
-        theirs = f"paper ({'float' if is_float else 'int8'}, whole split)"
+        console.result(f"Profile {profile}, on the {device.name}.\n")
+        theirs = "paper (whole split)"
         console.result_table(["split", "errors", "words", "utterances", "WER %", theirs], rows)
+        if not is_float and (note := paper_figures(device.profile).note):
+            console.result(f"\nPaper: {note}")

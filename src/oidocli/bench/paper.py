@@ -1,10 +1,17 @@
-"""Figures from Varela Sánchez and Martín-Coello Juárez, "Oído" (2026), for the same model."""
+"""From Varela Sánchez and Martín-Coello Juárez, "Oído" (2026). A profile holds its own figures."""
 
-INT8_WER = {"test-clean": 3.70, "test-other": 8.23}
-FLOAT_WER = {"test-clean": 3.68, "test-other": 8.11}
+from oidocli.profile.figures import paper_figures
+from oidocli.profile.loading import load_profile
+from oidocli.profile.names import DEFAULT, bundled_names
 
-INSTRUCTIONS_PER_AUDIO_SECOND = 220e6
-CYCLES_PER_AUDIO_SECOND = 461e6
-REAL_TIME_FACTOR = 1.97
-FINAL_TEXT_SECONDS = 6.9  # after a command of FINAL_TEXT_CLIP_SECONDS
-FINAL_TEXT_CLIP_SECONDS = 3.7
+_FLOAT_WER = {"test-clean": 3.68, "test-other": 8.11}  # of the default profile's checkpoint
+
+
+def word_error_rates(profile: str, *, is_float: bool) -> dict[str, float | None]:
+    """By split."""
+    if is_float:
+        known = profile in bundled_names()
+        same = known and load_profile(profile).model == load_profile(DEFAULT).model
+        return dict(_FLOAT_WER) if same else {}
+    figures = paper_figures(profile)
+    return {"test-clean": figures.wer_test_clean, "test-other": figures.wer_test_other}

@@ -1,14 +1,15 @@
 """`oido bench speed`: one JSON object for all the clips, or the same figures as tables."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from statistics import fmean
 from typing import Any
 
 from oidocli import console
-from oidocli.bench import paper
 from oidocli.bench.speed import ChipSpeed, ClipSpeed, Cost, HostSpeed
 from oidocli.devices import HOST
+from oidocli.profile.figures import paper_figures, two_decimals
+from oidocli.profile.schema import PaperFigures
 
 Record = dict[str, Any]
 
@@ -24,6 +25,7 @@ def summarise(speed: ChipSpeed) -> Record:
         "device": speed.device,
         "measured": speed.measured,
         **_figures(clips, speed.cpu_hz),
+        "paper_rtf": paper_figures(speed.profile).rtf,
         "stages": {
             stage: asdict(
                 Cost.per_second([clip.stages.get(stage, idle) for clip in clips], seconds)
@@ -49,10 +51,13 @@ def report_chip(speed: ChipSpeed, *, as_json: bool) -> None:
         f"Profile {speed.profile}, on the {speed.device}{clock}: {kind}.\n"
         f"{summary['audio_seconds']:.1f} s of audio in {len(speed.clips)} clip(s).\n"
     )
+    paper = paper_figures(speed.profile)
     if summary["stages"]:
-        _print_stages(summary, speed)
+        _print_stages(summary, speed, paper)
         console.result("")
-    _print_headlines(summary, kind)
+    _print_headlines(summary, kind, paper)
+    if paper.note:
+        console.result(f"\nPaper: {paper.note}")
     if summary["pessimistic_rtf"] is not None:
         console.result(
             "\nPessimistic: preloading hides nothing, and vector products take 2 cycles."
@@ -81,9 +86,9 @@ def report_host(speed: HostSpeed, *, as_json: bool) -> None:
 
 
 def _figures(clips: Sequence[ClipSpeed], cpu_hz: int) -> Record:
-    def mean(name: str) -> float | None:
+    def over_clips(combine: Callable[[list[float]], float], name: str) -> float | None:
         values = [getattr(clip, name) for clip in clips]
-        return None if None in values else fmean(values)
+        return None if None in values else combine(values)
 
     seconds = sum(clip.audio_seconds for clip in clips)
     total = Cost.per_second([clip.total for clip in clips], seconds)
@@ -93,14 +98,16 @@ def _figures(clips: Sequence[ClipSpeed], cpu_hz: int) -> Record:
         "cycles_per_audio_second": total.cycles,
         "rtf": total.cycles and total.cycles / cpu_hz,
         "pessimistic_rtf": total.pessimistic_cycles and total.pessimistic_cycles / cpu_hz,
-        "final_text_seconds": mean("final_text_seconds"),
-        "pessimistic_final_text_seconds": mean("pessimistic_final_text_seconds"),
+        "final_text_seconds": over_clips(fmean, "final_text_seconds"),
+        "pessimistic_final_text_seconds": over_clips(fmean, "pessimistic_final_text_seconds"),
+        "worst_final_text_seconds": over_clips(max, "final_text_seconds"),
+        "pessimistic_worst_final_text_seconds": over_clips(max, "pessimistic_final_text_seconds"),
         "sram_bytes": max(clip.sram_bytes for clip in clips),
         "psram_bytes": max(clip.psram_bytes for clip in clips),
     }
 
 
-def _print_stages(summary: Record, speed: ChipSpeed) -> None:
+def _print_stages(summary: Record, speed: ChipSpeed, paper: PaperFigures) -> None:
     def row(name: str, cost: Cost) -> list[str]:
         share = f"{(cost.cycles or 0) / summary['cycles_per_audio_second']:.0%}"
         counts = [cost.instructions, cost.cycles]
@@ -108,25 +115,30 @@ def _print_stages(summary: Record, speed: ChipSpeed) -> None:
         return [name.replace("_", " "), *map(_millions, counts), share, *map(_millions, rest)]
 
     total = Cost.per_second([clip.total for clip in speed.clips], summary["audio_seconds"])
-    theirs = [paper.INSTRUCTIONS_PER_AUDIO_SECOND, paper.CYCLES_PER_AUDIO_SECOND]
+    theirs = [paper.instructions_per_audio_second, paper.cycles_per_audio_second]
     header = ["millions an\naudio second", "instructions", "cycles", "share"]
     header += ["pipeline\nstalls", "memory\nstalls", "pessimistic\ncycles"]
     rows = [row(stage, Cost(**cost)) for stage, cost in summary["stages"].items()]
-    rows += [row("total", total), ["paper", *(f"{count / 1e6:.0f}" for count in theirs)]]
+    rows.append(row("total", total))
+    if any(theirs):
+        rows.append(["paper", *(f"{count / 1e6:.0f}" if count else "-" for count in theirs)])
     console.result_table(header, rows)
 
 
-def _print_headlines(summary: Record, kind: str) -> None:
+def _print_headlines(summary: Record, kind: str, paper: PaperFigures) -> None:
     def pair(name: str, form: str) -> list[str]:
         values = summary[name], summary[f"pessimistic_{name}"]
         return ["-" if value is None else form.format(value) for value in values]
 
-    theirs = f"{paper.FINAL_TEXT_SECONDS} s, for {paper.FINAL_TEXT_CLIP_SECONDS} s"
+    late = [["text after the last sample", *pair("final_text_seconds", "{:.2f} s")]]
+    late[0].append(paper.final_text or "-")
+    if len(summary["clips"]) > 1:
+        late.append(["  in the worst clip", *pair("worst_final_text_seconds", "{:.2f} s")])
     console.result_table(
         ["", kind, "pessimistic", "paper"],
         [
-            ["real-time factor", *pair("rtf", "{:.3f}"), f"{paper.REAL_TIME_FACTOR}"],
-            ["text after the last sample", *pair("final_text_seconds", "{:.2f} s"), theirs],
+            ["real-time factor", *pair("rtf", "{:.3f}"), two_decimals(paper.rtf)],
+            *late,
             ["internal RAM", console.kibibytes(summary["sram_bytes"])],
             ["PSRAM", console.kibibytes(summary["psram_bytes"])],
         ],

@@ -17,7 +17,6 @@ from oidocli.engine import ImageInfo, inspect_image
 from oidocli.errors import OidoError
 from oidocli.image import partitions
 from oidocli.image.partitions import Partition
-from oidocli.native.application import lib
 from oidocli.transcript import Transcript
 
 FLASH_BAUD = 921_600
@@ -48,7 +47,7 @@ class _Model:
 
     @property
     def _words_offset(self) -> int:
-        return len(self.image) + -len(self.image) % int(lib.PROTOCOL_WORDS_ALIGNMENT)
+        return partitions.words_offset(len(self.image))
 
     def __len__(self) -> int:
         return self._words_offset + len(self.words) if self.words else len(self.image)
@@ -75,7 +74,8 @@ class _Contents:
     def is_foreign(self) -> bool:
         """Not so for our own table alone, which an interrupted flashing leaves."""
         if self.application is None:
-            return self.table not in ([], partitions.layout())
+            ours = [partitions.layout(0, size) for size in partitions.FLASH_SIZES]
+            return self.table not in [[], *ours]
         return self.application != firmware.PROJECT
 
 
@@ -119,7 +119,7 @@ def _flash_virtual(model: _Model, model_only: bool) -> int:
             table = partitions.from_binary(old[partitions.TABLE_OFFSET :])
             parts = _model_part(ports.VIRTUAL, table, model)
         else:
-            parts = _table_and_model(model)
+            parts = _table_and_model(model, partitions.FLASH_BYTES)
         changed = {at: data for at, data in parts.items() if old[at : at + len(data)] != data}
         if changed:
             draft = file.with_suffix(".draft")
@@ -142,9 +142,11 @@ def _flash_chip(
     try:
         _check_chip(flasher.port, chip, OCTAL_PSRAM_BYTES if program else image.external_bytes)
         contents = _read_contents(flasher)
+        flash_bytes = None
         if program:
-            parts = program | _table_and_model(model)
-            _check_flash_size(flasher.port, chip, partitions.FLASH_BYTES)
+            _check_flash_size(flasher.port, chip, partitions.least_flash(len(model)))
+            flash_bytes = min(chip.flash_bytes or 0, partitions.FLASH_BYTES)
+            parts = program | _table_and_model(model, flash_bytes)
             _ask_before_replacing(flasher.port, contents, confirm)
         elif model_only or contents.is_ours:
             parts = _model_part(flasher.port, contents.table, model)
@@ -160,7 +162,7 @@ def _flash_chip(
         with suppress(OidoError):
             flasher.restart()  # untouched, and running as before
         raise
-    written = flasher.write(parts)
+    written = flasher.write(parts, flash_bytes)
     flasher.restart()
     return written, bool(program) or contents.is_ours
 
@@ -206,8 +208,8 @@ def _ask_before_replacing(port: str, contents: _Contents, confirm: Confirm) -> N
             raise OidoError(f"{held}, so nothing was written.", "To replace it, add `--yes`.")
 
 
-def _table_and_model(model: _Model) -> dict[int, bytes]:
-    table = partitions.layout(len(model))
+def _table_and_model(model: _Model, flash_bytes: int) -> dict[int, bytes]:
+    table = partitions.layout(len(model), flash_bytes)
     return {partitions.TABLE_OFFSET: partitions.to_binary(table)} | model.parts(table[-1])
 
 

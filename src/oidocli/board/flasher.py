@@ -48,8 +48,11 @@ class Flasher:
             self._run("read-flash", hex(offset), hex(size), str(file))
             return file.read_bytes()
 
-    def write(self, parts: Mapping[int, bytes]) -> int:
-        """Writes and verifies the parts that differ from the flash. Returns their size."""
+    def write(self, parts: Mapping[int, bytes], flash_bytes: int | None = None) -> int:
+        """Writes and verifies the parts that differ from the flash. Returns their size.
+
+        `flash_bytes` goes into the bootloader's header: ESP-IDF aborts if the chip has less.
+        """
         total, shown = sum(map(len, parts.values())), 0
         with (
             tempfile.TemporaryDirectory() as folder,
@@ -69,7 +72,9 @@ class Flasher:
                 file = Path(folder, f"{offset:x}.bin")
                 file.write_bytes(data)
                 files += [hex(offset), str(file)]
-            command = ["--baud", str(self.baud), "write-flash", "--skip-flashed", *files]
+            size = f"{flash_bytes // MEBIBYTE}MB" if flash_bytes else "keep"
+            command = ["--baud", str(self.baud), "write-flash", "--skip-flashed"]
+            command += ["--flash-size", size, *files]
             output = self._run(*command, on_line=show_progress)
         return sum(int(size) for size in re.findall(r"Wrote (\d+) bytes", output))
 

@@ -1,5 +1,8 @@
-def profiles() -> None:
-    """List the profiles that come with oido."""
-    from oidocli.pipeline.report import print_profiles
+from oidocli.cli.options import Json
 
-    print_profiles()
+
+def profiles(as_json: Json = False) -> None:
+    """List the profiles that come with oido: size, accuracy, speed and licence."""
+    from oidocli.profile.figures import print_profiles
+
+    print_profiles(as_json=as_json)

@@ -9,6 +9,7 @@ from oidocli.errors import OidoError
 from oidocli.native.application import ffi, lib
 
 FLASH_BYTES = 16 * 1024 * 1024
+FLASH_SIZES = (FLASH_BYTES // 2, FLASH_BYTES)  # the bootloader refuses a table past the chip's end
 TABLE_OFFSET = 0x8000
 TABLE_BYTES = 0xC00
 APP_OFFSET = 0x10000  # the 28 KiB between the table and here are free for settings
@@ -37,12 +38,22 @@ class Partition:
         return self.offset + self.size
 
 
-def layout(model_bytes: int = 0) -> list[Partition]:
+def words_offset(image_bytes: int) -> int:
+    """In the model's partition."""
+    return image_bytes + -image_bytes % int(lib.PROTOCOL_WORDS_ALIGNMENT)
+
+
+def least_flash(model_bytes: int) -> int:
+    return next((size for size in FLASH_SIZES if MODEL_OFFSET + model_bytes <= size), FLASH_BYTES)
+
+
+def layout(model_bytes: int = 0, flash_bytes: int = FLASH_BYTES) -> list[Partition]:
     """The model gets all the flash after the application, so one table serves every profile."""
-    room = FLASH_BYTES - MODEL_OFFSET
+    room = flash_bytes - MODEL_OFFSET
     if model_bytes > room:
         raise OidoError(
-            f"The model image is {model_bytes:,} bytes, and a 16 MB board has room for {room:,}.",
+            f"The model image is {model_bytes:,} bytes, and a board with {flash_bytes >> 20} MB "
+            f"has room for {room:,}.",
             "Build a smaller model.",
         )
     return [

@@ -1,8 +1,26 @@
 """What Python needs back out of an image that the engine has checked."""
 
+from dataclasses import dataclass
 from itertools import pairwise
 
 from oidocli.native.engine import ffi, lib
+
+
+@dataclass(frozen=True)
+class Stream:
+    chunk_seconds: float
+    look_ahead_seconds: float
+    left_seconds: float
+
+
+def read_stream(image: bytes) -> Stream | None:
+    """None for an image that runs whole utterances."""
+    shape = ffi.from_buffer("oido_header *", image).shape
+    if not shape.chunk_frames:
+        return None
+    frames = shape.chunk_frames, shape.window_frames - shape.chunk_frames, shape.left_frames
+    frame_samples = lib.OIDO_HOP_SAMPLES * lib.OIDO_SUBSAMPLING
+    return Stream(*(count * frame_samples / lib.OIDO_SAMPLE_RATE for count in frames))
 
 
 def is_transducer(image: bytes) -> bool:

@@ -5,8 +5,8 @@ from oidocli.image import partitions
 from oidocli.model.conformer import Conformer
 
 
-def check_weights_fit(model: Conformer, name: str) -> None:
-    """Counts a byte for each weight of the blocks' products. The packed image is checked again."""
+def check_weights_fit(model: Conformer, bits: int, name: str) -> None:
+    """Counts only the weights of the blocks' products. The packed image is checked again."""
     weights = 0
     for block in model.blocks:
         attention, convolution = block.attention, block.convolution
@@ -14,7 +14,7 @@ def check_weights_fit(model: Conformer, name: str) -> None:
         layers += [convolution.expand, convolution.project]
         for feed_forward in (block.first_feed_forward, block.second_feed_forward):
             layers += [feed_forward.up, feed_forward.down]
-        weights += sum(layer.weight.size for layer in layers)
+        weights += sum(layer.weight.size for layer in layers) * bits // 8
 
     room = partitions.FLASH_BYTES - partitions.MODEL_OFFSET
     if weights > room:

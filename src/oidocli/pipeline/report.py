@@ -1,12 +1,11 @@
-"""What the commands say about builds, images and profiles."""
+"""What the commands say about builds and images."""
 
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from oidocli import console
-from oidocli.errors import OidoError
-from oidocli.pipeline.folder import Build, locate, read_image
+from oidocli.pipeline.folder import Build, read_image
 
 
 def print_built(build: Build) -> None:
@@ -15,31 +14,25 @@ def print_built(build: Build) -> None:
     console.result(f"Built {build.manifest.profile} in {build.folder}: a {size} model {firmware}.")
 
 
-def print_profiles() -> None:
-    from oidocli.profile.loading import load_profile
-    from oidocli.profile.names import bundled_names
-
-    rows = []
-    for profile in map(load_profile, bundled_names()):
-        folder = locate(profile.name)
-        try:
-            size = console.megabytes(Build.at(folder).manifest.model_bytes) if folder else "-"
-        except OidoError:
-            size = "-"
-        rows.append([profile.name, profile.description, profile.model.licence or "-", size])
-    console.result_table(["profile", "description", "licence", "built"], rows, align="lllr")
-
-
 def print_inspection(target: Path | Build, *, as_json: bool) -> None:
     """Of a build, or of a model image on its own."""
     from oidocli.engine import SAMPLE_RATE, inspect_image
+    from oidocli.image.reader import read_stream
 
-    info = inspect_image(target.read_image() if isinstance(target, Build) else read_image(target))
-    record: dict[str, Any] = asdict(info)
+    image = target.read_image() if isinstance(target, Build) else read_image(target)
+    info, stream = inspect_image(image), read_stream(image)
+    record: dict[str, Any] = asdict(info) | {"streaming": stream and asdict(stream)}
+    window = ["longest window", f"{info.window_samples / SAMPLE_RATE:.1f} s"]
+    if stream:
+        window = [
+            "streaming",
+            f"chunk {stream.chunk_seconds:g} s, look-ahead {stream.look_ahead_seconds:g} s, "
+            f"left context {stream.left_seconds:g} s",
+        ]
     rows = [
         ["profile", info.profile],
         ["image", f"{console.megabytes(info.image_bytes)}, id {info.image_id:08x}, intact"],
-        ["longest window", f"{info.window_samples / SAMPLE_RATE:.1f} s"],
+        window,
         ["least internal RAM", console.kibibytes(info.internal_bytes)],
         ["least PSRAM", console.kibibytes(info.external_bytes)],
     ]

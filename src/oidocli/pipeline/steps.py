@@ -161,7 +161,7 @@ class _ModelSteps:
         # One thread: sums then do not depend on the number of cores, and on a busy computer
         # BLAS's spinning workers would make these many small products several times slower.
         with console.progress("Quantizing"), threadpool_limits(1, "blas"):
-            check_weights_fit(self._model, self._recipe.origin.file)
+            check_weights_fit(self._model, self._settings["weight_bits"], self._recipe.origin.file)
             clips = self._own_clips or calibration_clips(self._language)
             quantize(self._model, clips, Settings(**self._settings)).save(output / _INTEGER_MODEL)
 
@@ -190,7 +190,8 @@ class _ModelSteps:
             licence = ", ".join(filter(None, [origin.licence or "not stated", origin.credit]))
             known_answer = known_answer_clip(self._language)
             image = pack(integers, profile=name, licence=licence, known_answer=known_answer)
-            table = partitions.layout(len(image))
+            size = partitions.words_offset(len(image)) + len(words)
+            table = partitions.layout(size, partitions.least_flash(size))
             image_id = Engine(image).describe().image_id  # refuses what a board's RAM cannot hold
             drift = check_drift(self._model, image, check_clip(self._language))
             if stated := self._recipe.source.language:

@@ -10,11 +10,19 @@ from oidocli.language import BUNDLED, PUBLISHED
 from oidocli.paths import bundled
 from oidocli.profile.document import Document
 from oidocli.profile.names import bundled_names, is_file, name_of
-from oidocli.profile.schema import LanguageModelChoice, ModelSource, Quantization
+from oidocli.profile.schema import (
+    Figures,
+    LanguageModelChoice,
+    ModelSource,
+    PaperFigures,
+    Quantization,
+)
 from oidocli.words.settings import WordSettings
 
 MAX_CHAIN = 8
 MAX_NAME_BYTES = 31  # OIDO_NAME_BYTES, less the terminator
+
+_STREAM_KEYS = ("chunk_frames", "look_ahead_frames", "left_frames")
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,8 @@ class Profile:
     quantize: Quantization
     language_model: LanguageModelChoice | None  # `file` is an absolute path, or PUBLISHED
     words: WordSettings
+    measured: Figures | None
+    paper: PaperFigures | None
 
     @property
     def fingerprint(self) -> str:
@@ -51,17 +61,15 @@ def load_profile(reference: str) -> Profile:
     if name.startswith("."):
         raise OidoError(f"The profile's name, {name}, starts with a dot.", "Rename the file.")
 
-    settings = {}
-    for document in reversed(chain):
-        if document.content.quantize:
-            settings.update(document.content.quantize.model_dump(exclude_unset=True))
     return Profile(
         name,
         chain[0].content.description or "",
         _model(chain),
-        Quantization(**settings),
+        _quantization(chain),
         _language_model(chain),
         _words(chain),
+        chain[0].content.measured,
+        chain[0].content.paper,
     )
 
 
@@ -94,6 +102,25 @@ def _locate(reference: str, folder: Path, where: str) -> Path:
 
 def _beside(document: Document, file: str) -> Path:
     return (document.path.parent / Path(file).expanduser()).absolute()
+
+
+def _quantization(chain: list[Document]) -> Quantization:
+    """A file that turns streaming on or off leaves behind the other mode's inherited keys."""
+    settings: dict[str, Any] = {}
+    for document in reversed(chain):
+        section = document.content.quantize
+        given = section.model_dump(exclude_unset=True) if section else {}
+        settings |= given
+        streams = Quantization(**settings).streaming
+        for key in ("window_seconds",) if streams else _STREAM_KEYS:
+            settings.pop(key, None)
+            if given.get(key) is not None:
+                mode, other = ("with", "false") if streams else ("without", "true")
+                raise OidoError(
+                    f"{document.where('quantize', key)}: `{key}` has no effect {mode} streaming.",
+                    f"Remove it, or put `streaming: {other}` beside it.",
+                )
+    return Quantization(**settings)
 
 
 def _language_model(chain: list[Document]) -> LanguageModelChoice | None:

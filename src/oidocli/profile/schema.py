@@ -1,8 +1,8 @@
 """The keys of a profile. Each description completes the sentence "KEY must be ..."."""
 
-from typing import Literal
-
 from pydantic import BaseModel, ConfigDict, Field
+
+from oidocli.profile.quantizing import Settings
 
 
 class Section(BaseModel):
@@ -44,29 +44,59 @@ class LanguageModelChoice(Section):
 
 
 class Quantization(Section):
-    """The fields of oidocli.quantize.Settings, which is too slow to import for a cached build."""
+    """The values that a profile may give to each of the Settings."""
 
     front_end_rank: int | None = Field(
-        None,
+        Settings.front_end_rank,
         ge=16,
         multiple_of=16,
         description="a multiple of 16 (16, 32, 48, ...), or null to keep every channel",
     )
     position_reach: int = Field(
-        48, ge=16, le=512, multiple_of=16, description="a multiple of 16, from 16 to 512 frames"
+        Settings.position_reach,
+        ge=16,
+        le=512,
+        multiple_of=16,
+        description="a multiple of 16, from 16 to 512 frames",
     )
-    window_seconds: int = Field(36, ge=2, le=40, description="a whole number from 2 to 40")
-    weight_bits: Literal[8, 4] = Field(8, description="8 or 4")
-    streaming: bool = Field(False, description="true or false")
+    window_seconds: int = Field(
+        Settings.window_seconds, ge=2, le=40, description="a whole number from 2 to 40"
+    )
+    weight_bits: int = Field(Settings.weight_bits, ge=4, le=8, multiple_of=4, description="8 or 4")
+    streaming: bool = Field(Settings.streaming, description="true or false")
     chunk_frames: int | None = Field(
-        None, ge=16, le=128, multiple_of=16, description="a multiple of 16, from 16 to 128 frames"
+        Settings.chunk_frames,
+        ge=16,
+        le=128,
+        multiple_of=16,
+        description="a multiple of 16, from 16 to 128 frames",
     )
     look_ahead_frames: int | None = Field(
-        None, ge=0, le=128, description="a whole number from 0 to 128 frames"
+        Settings.look_ahead_frames, ge=0, le=128, description="a whole number from 0 to 128 frames"
     )
     left_frames: int | None = Field(
-        None, ge=0, le=768, multiple_of=16, description="a multiple of 16, from 0 to 768 frames"
+        Settings.left_frames,
+        ge=0,
+        le=768,
+        multiple_of=16,
+        description="a multiple of 16, from 0 to 768 frames",
     )
+
+
+class Figures(Section):
+    """For people to read: they change no build, and `extends` does not pass them on."""
+
+    size_bytes: int | None = Field(None, gt=0, description="a whole number of bytes")
+    wer_test_clean: float | None = Field(None, ge=0, description="a number, in per cent")
+    wer_test_other: float | None = Field(None, ge=0, description="a number, in per cent")
+    rtf: float | None = Field(None, gt=0, description="a number over 0")
+    note: str | None = Field(None, max_length=200, description="text of at most 200 characters")
+
+
+class PaperFigures(Figures):
+    instructions_per_audio_second: float | None = Field(None, gt=0, description="a number over 0")
+    cycles_per_audio_second: float | None = Field(None, gt=0, description="a number over 0")
+    final_text: str | None = Field(None, max_length=40, description="text of at most 40 characters")
 
 
 class ProfileFile(Section):
@@ -82,3 +112,5 @@ class ProfileFile(Section):
     commands: str | None = Field(None, min_length=1, description="the path of a text file")
     command_threshold: float | None = Field(None, ge=0, le=1, description="a number from 0 to 1")
     leading_phrase: str | None = Field(None, description="text, such as `computer`")
+    measured: Figures | None = Field(None, description="a section of `key: value` lines")
+    paper: PaperFigures | None = Field(None, description="a section of `key: value` lines")

@@ -4,8 +4,11 @@ import numpy as np
 
 from oidocli.engine import Engine, Samples
 from oidocli.errors import OidoError
+from oidocli.image.reader import read_stream
+from oidocli.image.writer import seal
 from oidocli.model.conformer import Conformer, Floats
 from oidocli.model.reference import Reference
+from oidocli.native.engine import ffi, lib
 from oidocli.quantize.calibration import Reals
 
 # Conformer-CTC Small drifts under 0.001 on the check clip, with 4-bit weights or a front end of
@@ -24,7 +27,7 @@ def divergence(expected: Floats, actual: Floats) -> Reals:
 
 def check_drift(model: Conformer, image: bytes, clip: Samples) -> float:
     """Returns the mean divergence a frame on this clip, if it is acceptable."""
-    engine = Engine(image)
+    engine = Engine(_in_one_window(image, clip) if read_stream(image) else image)
     clip = clip[: engine.describe().window_samples]  # the float model would not split a longer one
     actual = engine.scores(clip)
     # A transducer's scores depend on what it has emitted, so the float one follows the engine.
@@ -43,6 +46,17 @@ def check_drift(model: Conformer, image: bytes, clip: Samples) -> float:
             "Calibrate on a few minutes of speech that this model knows: `--calibrate DIR`.",
         )
     return drift
+
+
+def _in_one_window(image: bytes, clip: Samples) -> bytes:
+    """A stream's weights with the float model's context. What streaming costs is no drift, and one
+    of its own windows is too short to judge."""
+    size = ffi.sizeof("oido_header")
+    header = ffi.from_buffer("oido_header *", bytearray(image[:size]))
+    frames = len(clip) // (lib.OIDO_HOP_SAMPLES * lib.OIDO_SUBSAMPLING) + 1
+    header.shape.window_frames = min(max(frames, lib.OIDO_MIN_FRAMES), lib.OIDO_MAX_FRAMES)
+    header.shape.chunk_frames = header.shape.left_frames = 0
+    return seal(header, image[size:])
 
 
 def _log_softmax(logits: Floats) -> Reals:

@@ -8,11 +8,11 @@ from oidocli.image import tensors
 from oidocli.image.tensors import IntegerModel, Tensor, padded_length
 from oidocli.model.conformer import Conformer
 from oidocli.native.engine import lib
+from oidocli.profile.quantizing import Settings
 from oidocli.quantize import elementwise, products
 from oidocli.quantize.attention import quantize_attention
 from oidocli.quantize.calibration import Statistics, calibrate
 from oidocli.quantize.modules import quantize_convolution, quantize_feed_forward
-from oidocli.quantize.settings import Settings
 from oidocli.quantize.subsampling import quantize_subsampling
 from oidocli.quantize.transducer import quantize_transducer
 

@@ -12,6 +12,7 @@ struct oido_engine {
     bool was_speech;      /* the last window of a stream rose and fell */
     uint32_t frames_done; /* encoder frames of the clip before the spectrogram's first */
     bool finished;
+    bool one_result; /* the self test's: the words of all its windows come at the end */
 };
 
 static void describe_image(const oido_header *header, oido_info *info) {
@@ -88,7 +89,7 @@ void oido_reset(oido_engine *engine) {
     engine->past = (oido_past){.memory = engine->past.memory};
     engine->was_speech = false;
     engine->frames_done = 0;
-    engine->finished = false;
+    engine->finished = engine->one_result = false;
 }
 
 oido_status oido_use_words(oido_engine *engine, const void *lists, size_t bytes) {
@@ -161,7 +162,9 @@ static void transcribe(oido_engine *engine, bool last, oido_result *result) {
         oido_spectrogram_measure(spectrogram, features, streamed);
         oido_encode(&engine->runtime, engine->header, spectrogram, features, past, &engine->search);
     }
-    oido_search_result(&engine->search, last, result);
+    result->last = last;
+    if (last || !engine->one_result)
+        oido_search_result(&engine->search, last, result);
 
     past->continued = runs && streamed;
     past->frames = runs ? oido_min(past->frames + past->advance, shape->left_frames) : 0;
@@ -184,6 +187,7 @@ bool oido_poll(oido_engine *engine, oido_result *result) {
 oido_status oido_self_test(oido_engine *engine, oido_result *result) {
     const oido_tensor *clip = &oido_image_back(engine->header)->known_answer;
     oido_reset(engine);
+    engine->one_result = true;
     const int16_t *samples = oido_contents(&engine->runtime.weights, clip);
     for (size_t taken = 0; taken < (size_t)clip->columns; oido_poll(engine, result))
         taken += oido_push(engine, samples + taken, (size_t)clip->columns - taken);

@@ -31,10 +31,13 @@ void oido_transcript_open(oido_transcript *transcript, const oido_shape *shape, 
 
 void oido_transcript_clear(oido_transcript *transcript) {
     transcript->text_bytes = transcript->word_count = transcript->words_given = 0;
-    transcript->word_is_open = false;
+    transcript->word_is_open = transcript->is_given = false;
 }
 
 void oido_transcript_forget_given(oido_transcript *transcript) {
+    if (!transcript->is_given)
+        return;
+    transcript->is_given = false;
     if (transcript->words_given == transcript->word_count) {
         oido_transcript_clear(transcript);
         return;
@@ -83,6 +86,7 @@ void oido_transcript_give(oido_transcript *transcript, const oido_pieces *pieces
                           const oido_token *guesses, int32_t guess_count, oido_result *result) {
     int32_t text_bytes = transcript->text_bytes, partial_bytes = 0;
     transcript->words_given = transcript->word_count;
+    transcript->is_given = true;
     if (guess_count > 0 && transcript->word_is_open) {
         const oido_word *open = &transcript->words[transcript->word_count - 1];
         if (open->text_bytes <= LONGEST_HELD_WORD) {

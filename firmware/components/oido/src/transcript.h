@@ -23,6 +23,7 @@ typedef struct {
     int32_t text_bytes, word_count;
     int32_t text_capacity, word_capacity;
     int32_t words_given; /* in the last result, and to be forgotten before anything is added */
+    bool is_given;       /* there has been a result since the last forgetting */
     bool word_is_open;   /* the next letters join the last word */
 } oido_transcript;
 

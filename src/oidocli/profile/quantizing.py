@@ -1,3 +1,5 @@
+"""The quantizer's settings and their defaults, apart from it so that a cached build is quick."""
+
 from dataclasses import dataclass
 
 
