@@ -74,7 +74,8 @@ def test_every_value_of_a_lane_is_read_out(kernels):
 def test_every_byte_is_unpacked_to_its_two_weights(kernels):
     packed = np.arange(256).reshape(-1, 1, LANES)
     arguments = [Buffer(np.zeros(512), np.int8, written=True), Buffer(packed, np.uint8), 256]
-    expected = 8 * np.hstack([packed % 16, packed // 16]) - 60
+    levels = np.array([-80, -64, -48, -36, -28, -20, -12, -4, 4, 12, 20, 28, 36, 48, 64, 80])
+    expected = levels[np.hstack([packed % 16, packed // 16])]
     assert np.array_equal(run(kernels, "unpack", arguments)[1], expected.ravel())
 
 

@@ -3,7 +3,10 @@ import pytest
 
 from oidocli.quantize.rounding import nearest, round_weights
 
-LEVELS = {8: range(-127, 128), 4: range(-60, 61, 8)}
+LEVELS = {
+    8: range(-127, 128),
+    4: [-80, -64, -48, -36, -28, -20, -12, -4, 4, 12, 20, 28, 36, 48, 64, 80],
+}
 
 
 def layer(bits, inputs=150):

@@ -30,7 +30,8 @@ set(OIDO_ESP32S3_SOURCES
     kernels/esp32s3/kernels.c
     kernels/esp32s3/product.S
     kernels/esp32s3/rows.S
-    kernels/esp32s3/spectrum.S)
+    kernels/esp32s3/spectrum.S
+    kernels/esp32s3/unpack.S)
 set(OIDO_HOST_SOURCES kernels/host/avx2.c kernels/host/avx512.c kernels/host/choice.c)
 set(OIDO_INCLUDE_DIRS include src)
 # A fused multiply-add rounds once where the host rounds twice.

@@ -10,10 +10,20 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from oidocli.model.conformer import Features
-from oidocli.native.engine import lib
+from oidocli.native.engine import ffi, lib
 
 LANES: int = lib.OIDO_LANES
 Integers = NDArray[np.integer[Any]]
+
+
+def _unpacked_nibbles() -> NDArray[np.int8]:
+    packed, weights = np.arange(2 * LANES, dtype=np.uint8), np.empty(4 * LANES, np.int8)
+    unpack = lib.oido_portable_kernels.unpack
+    unpack(ffi.from_buffer("int8_t[]", weights), ffi.from_buffer("uint8_t[]", packed), len(packed))
+    return weights[:LANES]
+
+
+FOUR_BIT_LEVELS = _unpacked_nibbles()  # rising
 
 
 @dataclass(frozen=True)
@@ -68,7 +78,7 @@ def matrix(
     groups = rows // LANES
     lanes = weights.astype(np.int8).reshape(groups, LANES, columns).transpose(0, 2, 1)
     if bits == 4:
-        nibbles = ((lanes + 60) // 8).astype(np.uint8)
+        nibbles = np.searchsorted(FOUR_BIT_LEVELS, lanes).astype(np.uint8)
         lanes = (nibbles[:, ::2] | nibbles[:, 1::2] << 4).view(np.int8)
     heads = np.hstack([gains.reshape(groups, LANES), biases.reshape(groups, LANES)]).astype("<i2")
     data = np.hstack([heads.view(np.int8), lanes.reshape(groups, -1)]).tobytes()

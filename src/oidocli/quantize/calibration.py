@@ -9,12 +9,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from oidocli.engine import Samples
+from oidocli.engine import SAMPLE_RATE, Samples
 from oidocli.model.conformer import Conformer, Floats
 from oidocli.model.reference import Reference
 
 Reals = NDArray[np.floating[Any]]
 
+_PLENTY_OF_SAMPLES = 6 * 60 * SAMPLE_RATE
 # Activations that a matrix multiplies, whose covariance guides its rounding.
 _MATRIX_INPUTS = (".normed", ".hidden", ".context", ".output", ".patches", ".second")
 
@@ -77,6 +78,18 @@ class _Totals:
         if covariance.size:
             covariance -= np.outer(offset, offset)
         return Statistics(self.origin + offset, deviation, self.low, self.high, covariance)
+
+
+def in_more_voices(clips: Sequence[Samples]) -> list[Samples]:
+    """Adds slower, deeper and faster, higher copies of a small set of clips."""
+    if sum(map(len, clips)) > _PLENTY_OF_SAMPLES:
+        return list(clips)
+    copies = [
+        np.interp(np.arange(0, len(clip) - 1, speed), np.arange(len(clip)), clip)
+        for speed in (0.85, 1.17)
+        for clip in clips
+    ]
+    return [*clips, *(copy.astype(np.int16) for copy in copies)]
 
 
 def calibrate(model: Conformer, clips: Sequence[Samples]) -> dict[str, Statistics]:

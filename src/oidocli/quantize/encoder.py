@@ -11,7 +11,7 @@ from oidocli.native.engine import lib
 from oidocli.profile.quantizing import Settings
 from oidocli.quantize import elementwise, products
 from oidocli.quantize.attention import quantize_attention
-from oidocli.quantize.calibration import Statistics, calibrate
+from oidocli.quantize.calibration import Statistics, calibrate, in_more_voices
 from oidocli.quantize.modules import quantize_convolution, quantize_feed_forward
 from oidocli.quantize.subsampling import quantize_subsampling
 from oidocli.quantize.transducer import quantize_transducer
@@ -24,6 +24,8 @@ _STREAM_OF_ANY_MODEL = 32, 32, 128  # chunk, look-ahead and left context
 
 def quantize(model: Conformer, calibration: Sequence[Samples], settings: Settings) -> IntegerModel:
     shape = _shape(model, settings)
+    if settings.weight_bits == 4:  # coarse rounding leans harder on the covariances
+        calibration = in_more_voices(calibration)
     return IntegerModel(shape, tuple(_tensors(model, shape, calibrate(model, calibration))))
 
 
@@ -116,7 +118,6 @@ def _shape(model: Conformer, settings: Settings) -> dict[str, int]:
         ("features a frame (d_model)", model.width, 1, lib.OIDO_MAX_WIDTH),
         ("attention heads", model.heads, 1, lib.OIDO_MAX_HEADS),
         ("features a head", shape["head_width"], 1, lib.OIDO_MAX_HEAD_WIDTH),
-        ("features in all heads", model.heads * shape["head_width"], 1, lib.OIDO_MAX_ALL_HEADS),
         ("feed-forward channels", shape["hidden"], 1, lib.OIDO_MAX_HIDDEN),
         ("convolution taps", shape["taps"], 3, lib.OIDO_MAX_TAPS),
         ("blocks", shape["blocks"], 1, lib.OIDO_MAX_BLOCKS),

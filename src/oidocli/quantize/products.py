@@ -19,7 +19,7 @@ Places = NDArray[np.intp]
 LANE_UNIT = 1 << lib.OIDO_LANE_SHIFT
 # An int16 has this much room above the largest value that calibration saw.
 HEADROOM = 4
-_CLIPPINGS = np.linspace(0.5, 1, 11)  # shares of a row's peak that four bits might span
+_CLIPPINGS = np.linspace(0.6, 1.1, 11)  # shares of a row's peak that four bits might span
 _QUIET = 0.1  # channels below this share of the mean level are smoothed as if they were at it
 
 
@@ -169,7 +169,10 @@ def _wanted_steps(weights: Reals, variances: Reals, bits: int) -> Reals:
     if bits == 8:
         return _finest_steps(weights, 127)
     # With 16 levels, it pays to clip a row's largest weights.
-    finest = [_finest_steps(weights, 60 / share, rounding=4) for share in _CLIPPINGS]
+    finest = [
+        _finest_steps(weights, tensors.FOUR_BIT_LEVELS[-1] / share, rounding=8)
+        for share in _CLIPPINGS
+    ]
     candidates = np.maximum(finest, 2.0**-60)
     errors = [
         (np.square(nearest(weights / steps, 4) * steps - weights) * variances).sum(1)

@@ -3,18 +3,21 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from oidocli.image.tensors import FOUR_BIT_LEVELS
 from oidocli.quantize.calibration import Reals
 
 _DAMPING = 0.02  # of the mean variance: calibration speech is short, and is not the user's
+_LEVELS = FOUR_BIT_LEVELS.astype(np.float64)
+_BOUNDARIES = (_LEVELS[1:] + _LEVELS[:-1]) / 2
 _BLOCK = 64  # columns whose errors are passed on in one matrix product
 
 
 def nearest(values: Reals, bits: int) -> Reals:
-    """The nearest weight that the engine can hold. The 16 of four bits are -60, -52 ... 60."""
-    weights: Reals = (
-        np.rint(values).clip(-127, 127) if bits == 8 else np.floor(values / 8).clip(-8, 7) * 8 + 4
-    )
-    return weights
+    """The nearest weight that the engine can hold."""
+    if bits == 8:
+        whole: Reals = np.rint(values).clip(-127, 127)
+        return whole
+    return _LEVELS[np.searchsorted(_BOUNDARIES, values)]
 
 
 def round_weights(weights: Reals, steps: Reals, covariance: Reals, bits: int) -> NDArray[np.int8]:

@@ -176,7 +176,10 @@ static void transcribe(oido_engine *engine, bool last, oido_result *result) {
 bool oido_poll(oido_engine *engine, oido_result *result) {
     const bool overflows = window_overflows(engine), ready = overflows || engine->finished;
     if (ready) {
-        transcribe(engine, !overflows, result);
+        /* Once a clip is being split, its end is split into stretches as short as the others. */
+        const bool long_end = engine->frames_done > 0 && !engine->runtime.shape.chunk_frames &&
+                              engine->spectrogram.frames > engine->spectrogram.capacity / 2;
+        transcribe(engine, !overflows && !long_end, result);
         if (result->last)
             oido_reset(engine);
     }

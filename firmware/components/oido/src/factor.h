@@ -4,7 +4,8 @@
 
 #include <stdint.h>
 
-/* mantissa / 2^shift, with the mantissa in 16384..32767. Every operation rounds toward zero. */
+/* mantissa / 2^shift, with the mantissa in 16384..32767. Products and inverses round toward zero.
+ */
 typedef struct {
     int32_t mantissa;
     int32_t shift;

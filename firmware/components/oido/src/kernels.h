@@ -136,8 +136,9 @@ typedef struct {
                          const oido_spectrum *spectrum, int32_t mels);
 
     void (*product)(const oido_product *product);
-    /* Widens 4-bit weights, n, to 8 * n - 60. Every 16 bytes give 16 weights from their low halves,
-     * then 16 from their high halves. `bytes` is a multiple of 32. */
+    /* Widens 4-bit weights, n, to 2 * x - clamp(x, -40, 40) with x = 8 * n - 60. Every 16 bytes
+     * give 16 weights from their low halves, then 16 from their high halves. `bytes` is a multiple
+     * of 32. */
     void (*unpack)(int8_t *weights, const uint8_t *packed, int32_t bytes);
 
     void (*gate)(const oido_gating *gating);

@@ -56,8 +56,9 @@ static int32_t loudness(const oido_spectrogram *spectrogram, int32_t first, int3
 
 int32_t oido_spectrogram_pause(const oido_spectrogram *spectrogram) {
     int32_t best = 0, quietest = INT32_MAX;
-    int32_t middle = spectrogram->frames / 2 & -OIDO_SUBSAMPLING;
-    for (int32_t cut = middle; cut + PAUSE_FRAMES / 2 <= spectrogram->frames;
+    const int32_t last =
+        oido_min(spectrogram->capacity / 2, spectrogram->frames - PAUSE_FRAMES / 2);
+    for (int32_t cut = spectrogram->capacity / 8 & -OIDO_SUBSAMPLING; cut <= last;
          cut += OIDO_SUBSAMPLING) {
         int32_t level = loudness(spectrogram, cut - PAUSE_FRAMES / 2, PAUSE_FRAMES);
         if (level <= quietest)

@@ -37,7 +37,8 @@ void oido_spectrogram_start_clip(oido_spectrogram *spectrogram);
 /* Counts the frame that has been written at values + frames. */
 void oido_spectrogram_add(oido_spectrogram *spectrogram);
 
-/* The number of frames before the quietest moment of the second half: whole encoder frames. */
+/* The number of frames before the quietest moment from an eighth to a half of the capacity: whole
+ * encoder frames. Short stretches run faster, and are less likely to span two speakers. */
 int32_t oido_spectrogram_pause(const oido_spectrogram *spectrogram);
 
 /* Speech rises and falls. Silence, hum and steady noise do not, and normalising would blow them up

@@ -158,33 +158,3 @@ kernel product, 128
     s32i a6, a1, GROUPS_LEFT
     bnez a6, .Lgroup
 end_kernel product
-
-    .section .rodata
-    .align 16
-nibble_constants:
-    eight 0x0F0F
-    eight 0x7878
-    eight 0x1010
-    eight 0x3C3C
-
-/* a2 weights, a3 packed, a4 bytes. With SAR at 1, a multiply by 16 moves a low half up by three bits,
- * and a 32-bit shift moves a high half down by one. */
-kernel unpack
-    movi a5, nibble_constants
-    ssai 1
-    srli a4, a4, 4
-    ee.vld.128.ip q0, a3, 16
-    ld.qr q4, a5, 0
-    ld.qr q5, a5, 16
-    ld.qr q6, a5, 32
-    ld.qr q7, a5, 48
-    loop a4, 1f
-    ee.andq q1, q0, q4
-    ee.vsr.32 q2, q0
-    ee.vmul.u8.ld.incp q0, a3, q1, q1, q6
-    ee.andq q2, q2, q5
-    ee.vsubs.s8 q1, q1, q7
-    ee.vsubs.s8.st.incp q1, a2, q2, q2, q7
-    ee.vst.128.ip q2, a2, 16
-1:
-end_kernel unpack

@@ -46,11 +46,16 @@ static inline void product(const oido_product *p) {
     }
 }
 
+static inline int8_t level(int32_t nibble) {
+    const int8_t even = (int8_t)(8 * nibble - 60);
+    return (int8_t)(2 * even - oido_clamp(even, -40, 40));
+}
+
 static void unpack(int8_t *restrict weights, const uint8_t *packed, int32_t bytes) {
     for (int32_t start = 0; start < bytes; start += OIDO_LANES, weights += 2 * OIDO_LANES) {
         for (int32_t lane = 0; lane < OIDO_LANES; lane++) {
-            weights[lane] = (int8_t)(8 * (packed[start + lane] & 15) - 60);
-            weights[OIDO_LANES + lane] = (int8_t)(8 * (packed[start + lane] >> 4) - 60);
+            weights[lane] = level(packed[start + lane] & 15);
+            weights[OIDO_LANES + lane] = level(packed[start + lane] >> 4);
         }
     }
 }
