@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain, groupby
 from pathlib import Path
-from typing import IO, Literal, TypeAlias
+from typing import IO, Any, Literal, TypeAlias
 
 import av
 import numpy as np
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from oidocli.errors import OidoError
 
 Samples = NDArray[np.int16]
-Packet: TypeAlias = "av.Packet[av.AudioStream]"
+Packet: TypeAlias = "av.Packet[Any]"
 
 SAMPLE_RATE = 16_000
 STANDARD_INPUT = "-"

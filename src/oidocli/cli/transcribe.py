@@ -46,6 +46,7 @@ def transcribe(
     """
     from oidocli import console
     from oidocli.devices import open_device
+    from oidocli.output import Writer
     from oidocli.output.records import JsonWriter
     from oidocli.output.subtitles import SubtitleWriter
     from oidocli.output.text import TextWriter
@@ -62,6 +63,7 @@ def transcribe(
     if files.count("-") > 1:
         raise BadParameter("Standard input can be read only once.")
 
+    writer: Writer
     writer = TextWriter(len(files) > 1) if is_text else SubtitleWriter(form, files, output_dir)
     words = WordSettings(hotwords, None, commands, command_threshold, leading_phrase)
     with open_device(profile, board, port, words) as device:

@@ -86,17 +86,23 @@ class Quantization(Section):
 class Figures(Section):
     """For people to read: they change no build, and `extends` does not pass them on."""
 
-    size_bytes: int | None = Field(None, gt=0, description="a whole number of bytes")
-    wer_test_clean: float | None = Field(None, ge=0, description="a number, in per cent")
-    wer_test_other: float | None = Field(None, ge=0, description="a number, in per cent")
-    rtf: float | None = Field(None, gt=0, description="a number over 0")
-    note: str | None = Field(None, max_length=200, description="text of at most 200 characters")
+    size_bytes: int | None = Field(default=None, gt=0, description="a whole number of bytes")
+    wer_test_clean: float | None = Field(default=None, ge=0, description="a number, in per cent")
+    wer_test_other: float | None = Field(default=None, ge=0, description="a number, in per cent")
+    rtf: float | None = Field(default=None, gt=0, description="a number over 0")
+    note: str | None = Field(
+        default=None, max_length=200, description="text of at most 200 characters"
+    )
 
 
 class PaperFigures(Figures):
-    instructions_per_audio_second: float | None = Field(None, gt=0, description="a number over 0")
-    cycles_per_audio_second: float | None = Field(None, gt=0, description="a number over 0")
-    final_text: str | None = Field(None, max_length=40, description="text of at most 40 characters")
+    instructions_per_audio_second: float | None = Field(
+        default=None, gt=0, description="a number over 0"
+    )
+    cycles_per_audio_second: float | None = Field(default=None, gt=0, description="a number over 0")
+    final_text: str | None = Field(
+        default=None, max_length=40, description="text of at most 40 characters"
+    )
 
 
 class ProfileFile(Section):
