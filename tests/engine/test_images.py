@@ -1,15 +1,17 @@
 """Whatever an image holds, the engine refuses it or runs it to the end within its memory."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.random_model import random_conformer
+from support.random_model import random_conformer, random_transducer
 from support.small_image import integer_model_of, packed, speech
 
 from oidocli.engine import Engine, aligned, inspect_image
 from oidocli.errors import OidoError
 from oidocli.image.writer import seal
+from oidocli.model.conformer import Linear
 from oidocli.native.engine import ffi, lib
 
 HEADER_BYTES = ffi.sizeof("oido_header")
@@ -19,6 +21,7 @@ STREAM = {"streaming": True, "chunk_frames": 16, "look_ahead_frames": 1, "left_f
 KINDS = {
     "utterance": ({"front_end_rank": 16, "window_seconds": 2}, 3400),
     "4-bit stream": (STREAM | {"weight_bits": 4}, 11400),
+    "transducer": ({"window_seconds": 2}, 3400),
 }
 
 
@@ -27,6 +30,9 @@ def image(request):
     """Tiny, with a known answer that is just long enough: a stream's takes two steps."""
     settings, samples = KINDS[request.param]
     model = random_conformer(width=12, heads=1, hidden=20, taps=3, mels=4, channels=20, layers=1)
+    if request.param == "transducer":
+        model = replace(model, head=Linear(model.head.weight[:20], model.head.bias[:20]))
+        model = replace(model, transducer=random_transducer(len(model.pieces), width=10, joint=20))
     known_answer = speech()[8000:][:samples]
     image = packed(integer_model_of(model, position_reach=16, **settings), known_answer)
     assert Engine(image).scores(known_answer).size

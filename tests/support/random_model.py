@@ -15,6 +15,7 @@ from oidocli.model.conformer import (
     Linear,
     Norm,
     Subsampling,
+    Transducer,
 )
 
 
@@ -60,6 +61,18 @@ def random_conformer(
         head=linear(pieces + 1, width, gain=3),
         pieces=_pieces(pieces),
     )
+
+
+def random_transducer(pieces, *, width, joint) -> Transducer:
+    rng = np.random.default_rng(0)
+
+    def linear(outputs, inputs):
+        weight = rng.normal(0, 2 / np.sqrt(inputs), (outputs, inputs)).astype(np.float32)
+        return Linear(weight, np.zeros(outputs, np.float32))
+
+    lstm = linear(4 * width, width), linear(4 * width, width)
+    embedding = linear(pieces, width).weight
+    return Transducer(embedding, *lstm, linear(joint, width), linear(pieces + 1, joint), 2)
 
 
 def _mel_filters(mels):

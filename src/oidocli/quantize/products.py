@@ -47,8 +47,17 @@ def arrange(values: Reals | Integers, where: Places) -> Reals:
 def smoothing(levels: Reals, weights: Reals) -> Reals:
     """Relative units for a product's input channels, which share the burden of uneven channels
     equally between inputs and weights (SmoothQuant; Xiao et al., 2023)."""
+    if _own_steps(weights) is not None:
+        return np.ones(len(levels))  # scaling their columns would round them a second time
     importance = np.sqrt(np.square(weights).mean(0))
     return np.sqrt(at_least(importance, _QUIET) / at_least(levels, _QUIET))
+
+
+def _own_steps(weights: Reals) -> Reals | None:
+    """Each row's step, if the weights are 8-bit integers times a row scale already."""
+    steps: Reals = np.maximum(np.abs(weights).max(1), 2.0**-60) / 127
+    integers = weights / steps[:, None]
+    return steps if np.abs(integers - np.rint(integers)).max() < 1e-3 else None
 
 
 def at_least(levels: Reals, share: float) -> Reals:
@@ -136,10 +145,15 @@ def _round(
     exact = layer.weight * np.reshape(units, (-1, 1)) / inputs.units
     covariance = inputs.statistics.covariance * np.outer(inputs.units, inputs.units)
     steps = np.empty_like(exact)
+    own = _own_steps(layer.weight) if bits == 8 else None
     for row_part in rows:
         for column_part in columns:
             part = np.ix_(row_part[row_part >= 0], column_part[column_part >= 0])
             wanted = _wanted_steps(exact[part], covariance.diagonal()[part[1]], bits)
+            if own is not None and np.ptp(inputs.units[part[1]]) == 0:
+                wanted = np.maximum(
+                    wanted, (own * units)[part[0][:, 0]] / inputs.units[part[1]][0, 0]
+                )
             steps[part] = _expressible(wanted)[:, None]
 
     weights = round_weights(exact, steps, covariance, bits)
