@@ -1,11 +1,11 @@
 """Transcribes files in order, several at once where the device can, and passes results on as
 they come."""
 
+import os
 import signal
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, nullcontext
-from pathlib import Path
 from threading import Event, Thread
 
 import numpy as np
@@ -67,7 +67,7 @@ def _started(
 
 
 def _blocks(file: str, stopped: Event) -> Iterator[Samples]:
-    is_pipe = file == STANDARD_INPUT or Path(file).is_fifo()
+    is_pipe = file == STANDARD_INPUT or not os.path.isfile(file)  # noqa: PTH113 (never raises)
     try:
         for block in _without_waiting(stream_audio(file)) if is_pipe else stream_audio(file):
             yield block

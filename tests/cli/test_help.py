@@ -31,7 +31,8 @@ def test_a_cached_build_and_a_transcription_import_only_what_they_need(warm_cach
 
 
 def test_profiles_are_listed_with_their_licence():
-    rows = {line.split()[0]: line for line in succeeds("profiles").stdout.splitlines()}
+    table = succeeds("profiles").stdout.partition("\n\n")[0]
+    rows = {line.split()[0]: line for line in table.splitlines()}
     assert "CC-BY-4.0" in rows["int8"]
     assert "fast" in rows
 

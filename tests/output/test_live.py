@@ -137,7 +137,7 @@ def test_several_files_come_in_order_each_on_its_line(install):
     clips = {"long.wav": np.tile(speech(), 3), "none.wav": speech()[:0], "short.wav": speech()}
     for name, samples in clips.items():
         recording(name, samples)
-    done = run("transcribe", "long.wav", "gone.wav", "none.wav", "short.wav")
+    done = run("transcribe", "long.wav", "gone.wav", "x" * 300, "none.wav", "short.wav")
     assert done.returncode == 1
     assert done.stdout.splitlines() == [f"{n}: {host.transcribe(s).text}" for n, s in clips.items()]
 
