@@ -18,6 +18,7 @@ SAMPLE_RATE: int = lib.OIDO_SAMPLE_RATE
 INTERNAL_BYTES: int = lib.OIDO_INTERNAL_BYTES
 EXTERNAL_BYTES = (8192 - 256) * 1024  # 8 MiB of PSRAM, less a margin for the application
 ALIGNMENT = 16
+KERNELS: list[str] = [name for name, _ in ffi.typeof("oido_kernels").fields]
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class ImageInfo:
     window_samples: int
     internal_bytes: int
     external_bytes: int
+    fallen_kernels: tuple[str, ...] = ()  # those that a chip found wrong, and runs in plain C
 
     @classmethod
     def from_c(cls, info: Any) -> Self:
@@ -38,6 +40,7 @@ class ImageInfo:
             info.window_samples,
             info.internal_bytes,
             info.external_bytes,
+            tuple(name for bit, name in enumerate(KERNELS) if info.fallen_kernels >> bit & 1),
         )
 
 

@@ -10,10 +10,12 @@ import numpy as np
 import pytest
 import serial
 from board.test_frames import decode, encode
-from board.wire import Faults, flash_with
+from board.wire import Faults, flash_with, reporting_fallen
 from support.random_model import random_conformer
 from support.small_image import image_of
 
+from oidocli.bench.speed import measure
+from oidocli.bench.speed_report import summarise
 from oidocli.board import job, link
 from oidocli.board.client import connect
 from oidocli.engine import SAMPLE_RATE, inspect_image
@@ -205,6 +207,14 @@ def test_a_streams_late_text_includes_the_step_under_way_when_the_clip_ends(boot
     assert 0 <= sum(run.stage_cycles.values()) - run.final_cycles <= 2 * window
     with connect(boot(flash_with(image), cpu_hz=240_000_000, cycles=counter).url) as fast:
         assert 0 < fast.measure(clip[: 2 * window]).final_cycles < run.final_cycles / 2
+
+
+def test_kernels_that_fell_back_are_named(wire, clip, capsys):
+    wire.to_host = reporting_fallen("gate", "spread")
+    with connect(wire.url) as board:
+        speed = summarise(measure(board, [("clip", clip[:2000])]))
+    assert speed["fallen_kernels"] == ["gate", "spread"]
+    assert "failed their check at start-up: gate, spread." in capsys.readouterr().err
 
 
 def test_a_board_with_another_image_is_refused(boot, other_image):

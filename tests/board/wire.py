@@ -6,8 +6,12 @@ import socket
 import threading
 from contextlib import suppress
 
+from board.test_frames import decode, encode
+
 from oidocli.board import virtual
+from oidocli.engine import KERNELS
 from oidocli.image import partitions
+from oidocli.native.application import ffi, lib
 
 BOOT_TEXT = b"ESP-ROM:esp32s3-20210327\r\nrst:0x1 (POWERON),boot:0x8 (SPI_FAST_FLASH_BOOT)\r\n"
 
@@ -55,6 +59,24 @@ class Wire:
                         far.sendall(self.to_board(data))
                     else:
                         host.sendall(self.to_host(data))
+
+
+def reporting_fallen(*kernels):
+    """For `Wire.to_host`: the board says that these kernels failed their check."""
+    offset, pending = ffi.offsetof("message_info", "image", "fallen_kernels"), bytearray()
+    bits = sum(1 << KERNELS.index(name) for name in kernels).to_bytes(4, "little")
+
+    def rewrite(data):
+        pending.extend(data)
+        end = pending.rfind(0) + 1
+        messages = decode(bytes(pending[:end]))
+        del pending[:end]
+        return b"".join(
+            encode(m[:offset] + bits + m[offset + 4 :] if m[0] == lib.MESSAGE_INFO else m)
+            for m in messages
+        )
+
+    return rewrite
 
 
 class Faults:

@@ -25,6 +25,7 @@ set(OIDO_SOURCES
     kernels/portable/kernels.c)
 set(OIDO_ESP32S3_SOURCES
     kernels/esp32s3/attention.S
+    kernels/esp32s3/check.c
     kernels/esp32s3/convolution.S
     kernels/esp32s3/gate.S
     kernels/esp32s3/kernels.c

@@ -57,6 +57,7 @@ class ChipSpeed:
     measured: bool  # by a real board
     cpu_hz: int
     clips: Sequence[ClipSpeed]
+    fallen_kernels: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,8 @@ def simulate(build: Build, clips: Clips) -> ChipSpeed:
                 )
             )
             advance(len(samples))
-    return ChipSpeed(build.manifest.profile, "simulated ESP32-S3", False, CLOCK_HZ, results)
+    fallen = chip.describe().fallen_kernels
+    return ChipSpeed(build.manifest.profile, "simulated ESP32-S3", False, CLOCK_HZ, results, fallen)
 
 
 def measure(board: "Board", clips: Clips) -> ChipSpeed:
@@ -125,7 +127,8 @@ def measure(board: "Board", clips: Clips) -> ChipSpeed:
                 )
             )
             advance(len(samples))
-    return ChipSpeed(board.image.profile, board.device, board.measured, board.cpu_hz, results)
+    profile, fallen = board.image.profile, board.image.fallen_kernels
+    return ChipSpeed(profile, board.device, board.measured, board.cpu_hz, results, fallen)
 
 
 def time_host(build: Build, clips: Clips) -> HostSpeed:

@@ -32,6 +32,7 @@ def summarise(speed: ChipSpeed) -> Record:
             )
             for stage in stages
         },
+        "fallen_kernels": list(speed.fallen_kernels),
         "digests": [clip.digest for clip in clips],
         "clips": [{"file": clip.file} | _figures([clip], speed.cpu_hz) for clip in clips],
     }
@@ -56,6 +57,8 @@ def report_chip(speed: ChipSpeed, *, as_json: bool) -> None:
         _print_stages(summary, speed, paper)
         console.result("")
     _print_headlines(summary, kind, paper)
+    if speed.fallen_kernels:
+        console.result(f"\nIn plain C, having failed: {', '.join(speed.fallen_kernels)}.")
     if paper.note:
         console.result(f"\nPaper: {paper.note}")
     if summary["pessimistic_rtf"] is not None:

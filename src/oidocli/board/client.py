@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from oidocli import console
 from oidocli.board import diagnosis, ports
 from oidocli.board.job import Job, JobLostError
 from oidocli.board.link import Link, PortLostError, unpack
@@ -145,7 +146,10 @@ def connect(port: str | None = None, *, restarting: bool = False) -> Iterator[Bo
     with ExitStack() as stack:
         if name == ports.VIRTUAL:
             url = stack.enter_context(closing(VirtualBoard.from_saved_flash())).url
-        yield Board(stack.enter_context(closing(Link(name, url, restarting=restarting))))
+        board = Board(stack.enter_context(closing(Link(name, url, restarting=restarting))))
+        if board.image.fallen_kernels:
+            console.note(str(diagnosis.fallen_kernels(name, board.image.fallen_kernels)))
+        yield board
 
 
 def _read_result(record: bytes) -> Transcript:

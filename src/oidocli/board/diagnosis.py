@@ -1,5 +1,6 @@
 """Turns what a board says of itself, a `message_info`, into the problem and the next step."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from oidocli.console import kibibytes
@@ -65,6 +66,14 @@ def restarted(port: str, info: Any) -> OidoError:
         )
     return OidoError(
         f"{board} was reset in mid-clip, or another program is using it.", "Run the command again."
+    )
+
+
+def fallen_kernels(port: str, names: Sequence[str]) -> OidoError:
+    return OidoError(
+        f"On {port}, these vector kernels failed their check at start-up: {', '.join(names)}. "
+        "Plain C stands in for them, so the text is right but comes more slowly.",
+        "Press RESET (EN) with a better power supply. If the same ones fail, please report them.",
     )
 
 

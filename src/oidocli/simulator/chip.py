@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from oidocli.engine import EXTERNAL_BYTES, INTERNAL_BYTES, SAMPLE_RATE, Engine, Samples
+from oidocli.engine import EXTERNAL_BYTES, INTERNAL_BYTES, SAMPLE_RATE, Engine, ImageInfo, Samples
 from oidocli.native.engine import ffi, lib
 from oidocli.paths import bundled
 from oidocli.simulator.machine import Machine, SimulationError
@@ -95,6 +95,11 @@ class SimulatedChip:
         self._opening_stack_bytes = machine.stack_bytes_used
         self._opened = machine.save_ram()
 
+    def describe(self) -> ImageInfo:
+        self.machine.call("runner_describe")
+        info = self._structs("oido_info", self.machine.address("runner_info"), 1)
+        return ImageInfo.from_c(info[0])
+
     def run(self, samples: Samples) -> Run:
         """Pushes 16 kHz mono samples as they would arrive from a microphone."""
         if samples.dtype != np.int16 or samples.ndim != 1:
@@ -126,8 +131,7 @@ class SimulatedChip:
         at_worst = max(
             total.pessimistic_cycles - done.pessimistic_cycles - early for done, early in arrivals
         )
-        machine.call("runner_describe")
-        info = self._structs("oido_info", machine.address("runner_info"), 1)
+        info = self.describe()
         stack_bytes = max(machine.stack_bytes_used, self._opening_stack_bytes)
         return Run(
             transcript=Transcript.join(stretches),
@@ -137,8 +141,8 @@ class SimulatedChip:
             functions=functions,
             final_text_seconds=late / CLOCK_HZ,
             pessimistic_final_text_seconds=at_worst / CLOCK_HZ,
-            sram_bytes=info[0].internal_bytes + stack_bytes + machine.static_bytes,
-            psram_bytes=info[0].external_bytes,
+            sram_bytes=info.internal_bytes + stack_bytes + machine.static_bytes,
+            psram_bytes=info.external_bytes,
             iram_bytes=machine.iram_bytes,
         )
 

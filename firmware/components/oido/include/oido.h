@@ -91,6 +91,9 @@ typedef struct {
     uint32_t window_samples; /* longer audio is split at a pause */
     uint32_t internal_bytes; /* the most that the engine has used of each arena so far */
     uint32_t external_bytes;
+    /* A bit for each vector kernel that oido_open found wrong on this chip, and replaced with
+     * plain C. Results are still right, but slower. */
+    uint32_t fallen_kernels;
 } oido_info;
 
 typedef struct {
@@ -121,8 +124,9 @@ typedef struct {
 
 typedef struct oido_engine oido_engine;
 
-/* Checks the image and plans memory. The image (16-byte aligned; `bytes` may exceed its length) and
- * both arenas must outlive the engine. There is nothing to close. */
+/* Checks the image and the chip's vector kernels, and plans memory. The image (16-byte aligned;
+ * `bytes` may exceed its length) and both arenas must outlive the engine. There is nothing to
+ * close. */
 oido_status oido_open(const void *image, size_t bytes, const oido_config *config,
                       oido_engine **engine);
 

@@ -4,6 +4,8 @@
 
 struct oido_engine {
     oido_runtime runtime;
+    oido_kernels kernels;
+    uint32_t fallen_kernels;
     const oido_header *header;
     oido_log_mel log_mel;
     oido_spectrogram spectrogram;
@@ -15,6 +17,8 @@ struct oido_engine {
     bool one_result; /* the self test's: the words of all its windows come at the end */
 };
 
+_Static_assert(sizeof(oido_spectrum_scratch) <= OIDO_KERNEL_CHECK_BYTES, "it has the same room");
+
 static void describe_image(const oido_header *header, oido_info *info) {
     const oido_shape *shape = &header->shape;
     const oido_mark encoder = oido_encoder_least_bytes(shape);
@@ -22,10 +26,11 @@ static void describe_image(const oido_header *header, oido_info *info) {
     memcpy(info->profile, header->profile, sizeof info->profile);
     info->image_bytes = header->image_bytes;
     info->image_id = header->checksum;
+    info->fallen_kernels = 0;
     info->window_samples = (uint32_t)shape->window_frames * OIDO_SUBSAMPLING * OIDO_HOP_SAMPLES;
     info->internal_bytes =
         (uint32_t)(overhead + (int32_t)sizeof(oido_engine) + oido_row_scratch_bytes(shape) +
-                   oido_max(encoder.internal, (int32_t)sizeof(oido_spectrum_scratch)));
+                   oido_max(encoder.internal, OIDO_KERNEL_CHECK_BYTES));
     info->external_bytes = (uint32_t)(overhead + encoder.external + oido_spectrogram_bytes(shape) +
                                       oido_past_bytes(shape) + oido_search_bytes(shape));
 }
@@ -35,6 +40,19 @@ oido_status oido_inspect(const void *image, size_t bytes, oido_info *info) {
     if (status == OIDO_OK)
         describe_image(image, info);
     return status;
+}
+
+static void choose_kernels(oido_engine *engine) {
+    engine->kernels = *oido_fastest_kernels();
+    engine->fallen_kernels = 0;
+#ifdef OIDO_ESP32S3
+    const oido_runtime *runtime = &engine->runtime;
+    oido_stack unused = runtime->memory.internal;
+    engine->fallen_kernels = oido_check_kernels(
+        &engine->kernels, oido_take(&unused, OIDO_KERNEL_CHECK_BYTES),
+        oido_contents(&runtime->weights, &oido_image_front(engine->header)->spectrum),
+        runtime->shape.mels);
+#endif
 }
 
 oido_status oido_open(const void *image, size_t bytes, const oido_config *config,
@@ -52,10 +70,8 @@ oido_status oido_open(const void *image, size_t bytes, const oido_config *config
     oido_memory memory = {oido_stack_on(config->internal), oido_stack_on(config->external)};
     oido_engine *engine = oido_take(&memory.internal, sizeof *engine);
     oido_runtime *runtime = &engine->runtime;
-    *runtime = (oido_runtime){.shape = header->shape,
-                              .config = *config,
-                              .kernels = oido_fastest_kernels(),
-                              .memory = memory};
+    *runtime = (oido_runtime){
+        .shape = header->shape, .config = *config, .kernels = &engine->kernels, .memory = memory};
 
     runtime->row = oido_take(&runtime->memory.internal, oido_row_scratch_bytes(&runtime->shape));
 
@@ -64,6 +80,7 @@ oido_status oido_open(const void *image, size_t bytes, const oido_config *config
                       oido_max(external->bytes - (int32_t)least.external_bytes, 0));
     engine->header =
         runtime->weights.copy_bytes ? (const oido_header *)runtime->weights.copy : header;
+    choose_kernels(engine);
     const oido_tensor *statistics = &oido_image_front(engine->header)->statistics;
     oido_spectrogram_open(&engine->spectrogram, &runtime->shape,
                           oido_contents(&runtime->weights, statistics), external);
@@ -76,6 +93,7 @@ oido_status oido_open(const void *image, size_t bytes, const oido_config *config
 
 void oido_describe(const oido_engine *engine, oido_info *info) {
     describe_image(engine->header, info);
+    info->fallen_kernels = engine->fallen_kernels;
     info->internal_bytes = (uint32_t)engine->runtime.memory.internal.peak;
     info->external_bytes = (uint32_t)engine->runtime.memory.external.peak;
 }

@@ -204,4 +204,12 @@ extern const oido_kernels oido_portable_kernels;
 /* The fastest set that this processor runs. */
 const oido_kernels *oido_fastest_kernels(void);
 
+#define OIDO_KERNEL_CHECK_BYTES 8192
+#ifdef OIDO_ESP32S3
+/* Replaces each kernel of `set` that differs from its portable twin with that twin, and returns a
+ * bit for each, by its place in oido_kernels. `memory` is OIDO_KERNEL_CHECK_BYTES to work in. */
+uint32_t oido_check_kernels(oido_kernels *set, void *memory, const oido_spectrum *spectrum,
+                            int32_t mels);
+#endif
+
 #endif
