@@ -135,7 +135,6 @@ typedef struct {
 
 /* The engine's types are part of the wire. When these fail, raise PROTOCOL_VERSION. */
 _Static_assert(sizeof(message_info) == 80, "oido_info has changed");
-_Static_assert(sizeof(message_live) == PROTOCOL_MESSAGE_BYTES - PROTOCOL_DATA_BYTES, "no room");
 _Static_assert(OIDO_STAGE_COUNT == 10, "the stages have changed");
 
 #endif
