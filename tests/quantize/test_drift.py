@@ -7,7 +7,12 @@ from support.small_image import image_of, integer_model_of, packed, speech
 
 from oidocli.errors import OidoError
 from oidocli.native.engine import lib
-from oidocli.quantize.drift import GREATEST_DRIFT, check_drift, divergence
+from oidocli.quantize.drift import (
+    GREATEST_DRIFT,
+    _divergence_from_neighbours,
+    check_drift,
+    divergence,
+)
 
 MODEL = random_conformer(channels=24)
 
@@ -51,3 +56,13 @@ def test_an_engine_that_hears_nothing_fails():
     deaf = replace(MODEL, features=replace(MODEL.features, log_guard=1e3))
     with pytest.raises(OidoError, match="gave 0 frames"):
         check_drift(deaf, image_of(deaf), speech())
+
+
+def test_a_piece_that_comes_a_frame_late_is_no_drift_but_a_lost_or_added_one_is():
+    def spelled(*classes):
+        return 20 * np.eye(3, dtype=np.float32)[list(classes)]
+
+    spoken, late, silent = spelled(2, 0, 2, 2), spelled(2, 2, 0, 2), spelled(2, 2, 2, 2)
+    assert _divergence_from_neighbours(spoken, late).max() < 1e-6
+    assert _divergence_from_neighbours(spoken, silent).max() > 19
+    assert _divergence_from_neighbours(silent, spoken).max() > 19
