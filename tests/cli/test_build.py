@@ -68,7 +68,9 @@ def test_a_build_that_has_drifted_is_not_written(monkeypatch):
     head = dataclasses.replace(model.head, weight=-model.head.weight)
     models = iter([dataclasses.replace(model, head=head), model])
     monkeypatch.setattr("oidocli.model.checkpoint.load_checkpoint", lambda _path: next(models))
-    monkeypatch.setattr(oidocli.speech, "calibration_clips", lambda: [oidocli.speech.check_clip()])
+    monkeypatch.setattr(
+        oidocli.speech, "calibration_clips", lambda _: [oidocli.speech.check_clip()]
+    )
     steps.quantize(Recipe(model=TINY))
     with pytest.raises(OidoError, match="float"):
         steps.build(Recipe(model=TINY), firmware=False)

@@ -9,6 +9,8 @@ import sys
 import threading
 import tracemalloc
 from contextlib import contextmanager, redirect_stdout, suppress
+from itertools import takewhile
+from operator import length_hint
 from pathlib import Path
 
 import av
@@ -24,7 +26,7 @@ from oidocli.output.text import TextWriter
 from oidocli.transcript import Transcript, Word
 from oidocli.transcription import transcribe_files
 
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 60
 # As arecord writes it to a pipe.
 HEADER = struct.pack(
     "<4sI8sIHHIIHH4sI",
@@ -82,8 +84,12 @@ def test_a_stream_is_answered_while_its_writer_waits(install, device):
 
 @pytest.mark.parametrize("streaming", [True, False])
 def test_a_pipe_gets_settled_text_before_the_audio_ends(install, streaming):
-    results = list(Engine(install(streaming=streaming)).results([speech()]))
-    early = Transcript.join(results[:-2]).text.encode()
+    host, seconds = Engine(install(streaming=streaming)), np.split(speech()[:64_000], 4)
+    results = list(host.results([speech()]))
+    # The results that come while a block is still to be read do not wait for the end.
+    blocks = iter([*seconds, speech()[64_000:], speech()[:0]])
+    before_the_end = takewhile(lambda _: length_hint(blocks) > 1, host.results(blocks))
+    early = Transcript.join(before_the_end).text.encode()
     assert early
     with listening() as process:
         say(process, HEADER + speech().tobytes())
