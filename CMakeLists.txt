@@ -4,6 +4,7 @@ project(oido LANGUAGES C)
 
 set(OIDO_MODULES engine application simulator CACHE STRING "Which of native/*.cmake to build")
 option(OIDO_DEVELOP "Warnings are errors, and modules are put in src/oidocli/native" OFF)
+set(OIDO_PREBUILT ${PROJECT_SOURCE_DIR}/prebuilt CACHE PATH "What tools/prebuild.py made, if it ran")
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
@@ -17,3 +18,6 @@ endforeach()
 # oidocli.paths.bundled finds these.
 install(DIRECTORY profiles firmware DESTINATION oidocli/bundled
     REGEX "/(build|managed_components|sdkconfig|sdkconfig\\.old)$" EXCLUDE)
+if(EXISTS ${OIDO_PREBUILT})
+    install(DIRECTORY ${OIDO_PREBUILT}/ DESTINATION oidocli/bundled/prebuilt)
+endif()

@@ -1,5 +1,6 @@
 PYTHON ?= python3
 CLANG_FORMAT ?= clang-format-22
+MINGW ?= x86_64-w64-mingw32-gcc
 PYTEST_FLAGS ?= -n auto
 
 BIN := $(CURDIR)/.venv/bin
@@ -7,7 +8,7 @@ INSTALLED := .venv/installed
 MODULES := $(filter-out module,$(basename $(notdir $(wildcard native/*.cmake))))
 FLOCK := $(shell command -v flock)
 
-.PHONY: test lint format native docs clean
+.PHONY: test lint format native docs windows-check clean
 
 test: native
 	"$(BIN)/pytest" $(PYTEST_FLAGS)
@@ -26,6 +27,12 @@ format: $(INSTALLED)
 docs: $(INSTALLED)
 	"$(BIN)/python" tools/command_reference.py > docs/commands.md
 	"$(BIN)/python" tools/profile_table.py
+
+# Compiles and links each module's C for Windows, less its Python binding.
+windows-check: $(INSTALLED)
+	cmake -S native/windows -B .native/windows -G Ninja --log-level=WARNING \
+	    -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_C_COMPILER=$(MINGW) "-DCMAKE_MAKE_PROGRAM=$(BIN)/ninja"
+	cmake --build .native/windows
 
 # Each module has a build folder and a lock of its own, so one that is broken holds up no other.
 native: $(INSTALLED)

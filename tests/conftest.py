@@ -19,6 +19,8 @@ def _session_environment(tmp_path_factory):
         patch.setenv("OIDO_HOME", str(tmp_path_factory.mktemp("session-home")))
         patch.setenv("HF_HOME", str(tmp_path_factory.mktemp("hub")))
         patch.setenv("HF_HUB_OFFLINE", "1")
+        patch.setenv("IDF_TOOLS_PATH", str(tmp_path_factory.mktemp("no-esp-idf")))
+        patch.setenv("DOCKER_CONTEXT", "no-such-context")  # so a real client reaches no engine
         for name in ("OIDO_MODELS", "IDF_PATH", "FORCE_COLOR"):
             patch.delenv(name, raising=False)
         yield

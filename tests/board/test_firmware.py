@@ -3,7 +3,9 @@ import shutil
 import pytest
 from board import fake_esp_idf
 
+from oidocli import prebuilt
 from oidocli.board import firmware
+from oidocli.board.esp_idf import EspIdfMissingError
 from oidocli.errors import OidoError
 from oidocli.paths import bundled
 
@@ -29,7 +31,7 @@ def test_it_is_built_once_and_then_needs_no_esp_idf(tools, tmp_path, monkeypatch
 
 def test_other_sources_or_another_esp_idf_build_it_again(tools, tmp_path, monkeypatch):
     sources = shutil.copytree(bundled("firmware"), tmp_path / "firmware")
-    monkeypatch.setattr(firmware, "bundled", lambda _name: sources)
+    monkeypatch.setattr(prebuilt, "bundled", lambda _name: sources)
     firmware.build_firmware(tmp_path / "out")
     (sources / "sdkconfig.defaults").write_text("")
     firmware.build_firmware(tmp_path / "out")
@@ -49,7 +51,7 @@ def test_other_sources_or_another_esp_idf_build_it_again(tools, tmp_path, monkey
 )
 def test_what_is_missing_is_said_in_one_line(tools, tmp_path, monkeypatch, change, words):
     change(monkeypatch, tools.parent)
-    with pytest.raises(firmware.EspIdfMissingError, match=words) as caught:
+    with pytest.raises(EspIdfMissingError, match=words) as caught:
         firmware.build_firmware(tmp_path / "out")
     assert "\n" not in str(caught.value)
     assert firmware.read_parts(tmp_path / "out") == {}

@@ -8,12 +8,13 @@ import venv
 from pathlib import Path
 
 import pytest
+from board import fake_esp_idf
 from support.command import records, succeeds
 
 ROOT = Path(__file__).parents[2]
 
 
-def install_wheel(folder):
+def install_wheel(folder, prebuilt):
     """Into a new environment that borrows this one's dependencies, so that it needs no network."""
     make_sdist = f"import scikit_build_core.build as b; b.build_sdist({str(folder)!r})"
     tools = os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
@@ -21,6 +22,7 @@ def install_wheel(folder):
     pip = [sys.executable, "-m", "pip", "--quiet"]
     offline = ["--no-deps", "--no-index", "--no-cache-dir"]
     build = ["wheel", *offline, "--no-build-isolation", "-w", folder, *folder.glob("*.tar.gz")]
+    build.append(f"--config-settings=cmake.define.OIDO_PREBUILT={prebuilt}")
     subprocess.run([*pip, *build], env=tools, check=True)
 
     home = {"base": str(folder / "venv"), "platbase": str(folder / "venv")}
@@ -35,7 +37,12 @@ def install_wheel(folder):
 def test_a_wheel_builds_flashes_and_transcribes(
     checkpoint, int8_build, xtensa_tools, tmp_path, monkeypatch
 ):
-    scripts, packages = install_wheel(tmp_path)
+    with monkeypatch.context() as release:
+        fake_esp_idf.install(tmp_path / "esp-idf", release)
+        release.setenv("OIDO_HOME", str(tmp_path / "release"))
+        succeeds(ROOT / "tools" / "prebuild.py", tmp_path / "prebuilt", program=[sys.executable])
+    scripts, packages = install_wheel(tmp_path, tmp_path / "prebuilt")
+    monkeypatch.setenv("PATH", str(scripts))  # no compiler of any kind
     monkeypatch.chdir(tmp_path)
     where = "from oidocli.paths import bundled; print(bundled('firmware'))"
     firmware = Path(succeeds("-c", where, program=[scripts / "python"]).stdout.strip())
@@ -45,6 +52,7 @@ def test_a_wheel_builds_flashes_and_transcribes(
     oido = {"program": [scripts / "oido"]}
     succeeds("build", "--model", checkpoint, **oido)
     assert Path("build", "int8", "model.bin").read_bytes() == int8_build.image
+    assert Path("build/int8/firmware/oido.bin").read_bytes() == fake_esp_idf.application("oido")
     succeeds("flash", "virtual", **oido)
     clip = packages / "oidocli" / "speech" / "known_answer.flac"
     [heard] = records("transcribe", clip, "--port", "virtual", **oido)

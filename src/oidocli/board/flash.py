@@ -12,6 +12,7 @@ from oidocli import console
 from oidocli.board import firmware, ports, virtual
 from oidocli.board.client import connect
 from oidocli.board.diagnosis import N16R8
+from oidocli.board.esp_idf import GET_ESP_IDF
 from oidocli.board.flasher import MEBIBYTE, Chip, Flasher
 from oidocli.engine import ImageInfo, inspect_image
 from oidocli.errors import OidoError
@@ -156,7 +157,7 @@ def _flash_chip(
         else:
             raise OidoError(
                 f"Neither the build nor the board on {flasher.port} has oido's firmware.",
-                f"{firmware.GET_ESP_IDF} Then run `oido build` and flash again.",
+                f"{GET_ESP_IDF} Then run `oido build` and flash again.",
             )
     except BaseException:  # Ctrl-C at the question too
         with suppress(OidoError):

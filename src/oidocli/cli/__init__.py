@@ -16,6 +16,7 @@ from oidocli.cli import (
     pack,
     profiles,
     quantize,
+    setup,
     train,
     transcribe,
 )
@@ -35,6 +36,7 @@ training = typer.Typer(help="Train a model. Needs the `train` extra.", no_args_i
 app.command()(build.build)
 app.command()(flash.flash)
 app.command()(transcribe.transcribe)
+app.command()(setup.setup)
 app.command()(profiles.profiles)
 app.command()(inspect.inspect)
 app.command()(quantize.quantize)

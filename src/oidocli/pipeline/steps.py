@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from oidocli import console, history
-from oidocli.board.firmware import EspIdfMissingError, build_firmware
+from oidocli.board.esp_idf import EspIdfMissingError
+from oidocli.board.firmware import build_firmware
 from oidocli.native.engine import lib
 from oidocli.paths import PACKAGE
 from oidocli.pipeline import cache

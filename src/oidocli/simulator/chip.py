@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from oidocli import prebuilt
 from oidocli.engine import EXTERNAL_BYTES, INTERNAL_BYTES, SAMPLE_RATE, Engine, ImageInfo, Samples
 from oidocli.native.engine import ffi, lib
 from oidocli.paths import bundled
@@ -24,6 +25,8 @@ _STAGES = {
 
 def engine_program() -> Path:
     """Builds the engine and target/runner.c, and returns the ELF file."""
+    if (ready_made := prebuilt.place("engine.elf")).is_file():
+        return ready_made
     component = bundled("firmware") / "components" / "oido"
     text = re.sub(r"#.*", "", (component / "sources.cmake").read_text(encoding="utf-8"))
     lists = {name: words.split() for name, words in re.findall(r"set\((\w+)([^)]*)\)", text)}

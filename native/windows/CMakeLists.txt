@@ -1,0 +1,20 @@
+# `make windows-check`: each module's sources as a plain DLL, so that no Windows Python is needed.
+cmake_minimum_required(VERSION 3.20)
+project(oido LANGUAGES C)
+set(CMAKE_C_STANDARD 11)
+get_filename_component(PROJECT_SOURCE_DIR ../.. ABSOLUTE)
+include(../module.cmake)
+
+function(oido_module name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "HEADERS;SOURCES;INCLUDE_DIRS;FLAGS")
+    foreach(paths arg_SOURCES arg_INCLUDE_DIRS)
+        list(TRANSFORM ${paths} PREPEND ${PROJECT_SOURCE_DIR}/ REGEX "^[^/]")
+    endforeach()
+    add_library(${name} SHARED ${arg_SOURCES})
+    target_include_directories(${name} PRIVATE ${arg_INCLUDE_DIRS})
+    target_compile_options(${name} PRIVATE -O1 -Wall -Wextra -Werror ${arg_FLAGS})
+endfunction()
+
+foreach(module engine application simulator)
+    include(../${module}.cmake)
+endforeach()
