@@ -29,11 +29,16 @@ class SanitizedEngine:
         command = [compiler, *FLAGS, *lists["OIDO_C_FLAGS"], *includes, *sources, driver]
         subprocess.run([*command, "-o", self.program], cwd=ENGINE, check=True)
 
-    def run(self, images):
-        """From images by name, their outcomes by name. None may crash or hang the engine."""
+    def run(self, images, lists=None):
+        """From images by name, their outcomes by name. None may crash or hang the engine.
+
+        `lists` gives any of them lists of words."""
+        lists = dict.fromkeys(images, b"") | (lists or {})
         records = (
-            struct.pack("<II", len(image), len(image) * (index % 3) // 2) + image
-            for index, image in enumerate(images.values())
+            struct.pack("<III", len(image), len(image) * (index % 3) // 2, len(lists[name]))
+            + image
+            + lists[name]
+            for index, (name, image) in enumerate(images.items())
         )
         done = subprocess.run(
             [self.program], input=b"".join(records), capture_output=True, timeout=300

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support.random_model import random_conformer, random_transducer
-from support.small_image import integer_model_of, packed, speech
+from support.small_image import integer_model_of, packed, speech, with_language_model
 
 from oidocli.engine import Engine, aligned, inspect_image
 from oidocli.errors import OidoError
@@ -22,6 +22,7 @@ KINDS = {
     "utterance": ({"front_end_rank": 16, "window_seconds": 2}, 3400),
     "4-bit stream": (STREAM | {"weight_bits": 4}, 11400),
     "transducer": ({"window_seconds": 2}, 3400),
+    "language model": ({"window_seconds": 2}, 3400),
 }
 
 
@@ -34,7 +35,10 @@ def image(request):
         model = replace(model, head=Linear(model.head.weight[:20], model.head.bias[:20]))
         model = replace(model, transducer=random_transducer(len(model.pieces), width=10, joint=20))
     known_answer = speech()[8000:][:samples]
-    image = packed(integer_model_of(model, position_reach=16, **settings), known_answer)
+    integers = integer_model_of(model, position_reach=16, **settings)
+    if request.param == "language model":
+        integers = with_language_model(integers)
+    image = packed(integers, known_answer)
     assert Engine(image).scores(known_answer).size
     return image
 

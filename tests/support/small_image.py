@@ -4,10 +4,14 @@ from dataclasses import fields, is_dataclass, replace
 from functools import cache
 
 import numpy as np
+from support.packed_files import random_gru
 from threadpoolctl import threadpool_limits
 
 from oidocli.image import pack
+from oidocli.language.model import LanguageModel
+from oidocli.model.conformer import Linear
 from oidocli.quantize import Settings, quantize
+from oidocli.quantize.language import Fusion, add_language_model
 from oidocli.speech import calibration_clips, check_clip, known_answer_clip
 
 
@@ -24,6 +28,14 @@ def speech():
 def integer_model_of(model, clips=None, **settings):
     with threadpool_limits(1, "blas"):
         return quantize(model, clips or calibration(), Settings(**settings))
+
+
+def with_language_model(integer_model):
+    """A small random one."""
+    embedding, layers = random_gru(integer_model.shape["classes"], width=6, hidden=10)
+    gru = (Linear(*map(np.float32, layer)) for layer in layers)
+    language = LanguageModel("", np.float32(embedding), *gru)
+    return add_language_model(integer_model, language, Fusion(4, 0.5, 0.2, 0))
 
 
 def packed(integer_model, known_answer=None):

@@ -1,6 +1,7 @@
 /* Runs images in exactly the memory that they ask for, to be built with the sanitizers.
  *
- * Input, repeated: uint32 image bytes, uint32 spare external bytes, the image.
+ * Input, repeated: uint32 image bytes, uint32 spare external bytes, uint32 bytes of word lists, the
+ * image, the lists.
  * Output, a line each: the status, the digest of the image's known-answer clip, and how many
  * additions to a row of sums saturated. */
 #include "../kernels/portable/arithmetic.h"
@@ -60,7 +61,8 @@ static void preload(void *user, const void *address, size_t bytes) {
     (void)user, (void)range[0], (void)range[bytes - 1];
 }
 
-static void run(const void *image, size_t bytes, size_t spare) {
+static void run(const void *image, size_t bytes, size_t spare, const void *lists,
+                size_t list_bytes) {
     oido_info least;
     oido_result result = {0};
     oido_status status = oido_inspect(image, bytes, &least);
@@ -73,7 +75,12 @@ static void run(const void *image, size_t bytes, size_t spare) {
         oido_engine *engine;
         status = oido_open(image, bytes, &config, &engine);
         assert(status == OIDO_OK);
+        const oido_status of_lists =
+            list_bytes ? oido_use_words(engine, lists, list_bytes) : OIDO_OK;
         status = oido_self_test(engine, &result);
+        status = of_lists == OIDO_OK ? status : of_lists;
+        if (result.command && result.command->text)
+            assert(strlen(result.command->text) < list_bytes);
         assert(result.last && strlen(result.text) <= UINT16_MAX);
         for (const oido_word *word = result.words; word < result.words + result.word_count; word++)
             assert(result.text[word->text_offset + word->text_bytes] == ' ' ||
@@ -86,12 +93,14 @@ static void run(const void *image, size_t bytes, size_t spare) {
 }
 
 int main(void) {
-    uint32_t sizes[2];
+    uint32_t sizes[3];
     while (fread(sizes, sizeof sizes, 1, stdin) == 1) {
-        void *image = malloc(sizes[0]);
-        if (fread(image, 1, sizes[0], stdin) != sizes[0])
+        void *image = malloc(sizes[0]), *lists = malloc(sizes[2]);
+        if (fread(image, 1, sizes[0], stdin) != sizes[0] ||
+            fread(lists, 1, sizes[2], stdin) != sizes[2])
             return 1;
-        run(image, sizes[0], sizes[1]);
+        run(image, sizes[0], sizes[1], lists, sizes[2]);
+        free(lists);
         free(image);
     }
     return 0;
