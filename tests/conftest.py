@@ -64,9 +64,7 @@ def xtensa_tools():
         pytest.skip(str(error))
 
 
-@pytest.fixture(scope="session")
-def int8_build(checkpoint, tmp_path_factory):
-    """One real build of the test checkpoint for the whole run. Do not change its files."""
+def _real_build(profile, checkpoint, tmp_path_factory):
     from oidocli.pipeline.folder import Build
 
     base = tmp_path_factory.getbasetemp()
@@ -74,13 +72,33 @@ def int8_build(checkpoint, tmp_path_factory):
     root.mkdir(exist_ok=True)
     environment = {"OIDO_HOME": str(root / "home"), "OIDO_MODELS": str(checkpoint.parent)}
     with FileLock(root / "lock"):
-        if not (root / "build").exists():
-            command = [sys.executable, "-m", "oidocli", "build", "--no-firmware"]
+        if not (root / "build" / profile).exists():
+            command = [
+                sys.executable,
+                "-m",
+                "oidocli",
+                "build",
+                "--no-firmware",
+                "--profile",
+                profile,
+            ]
             subprocess.run(command, cwd=root, env=os.environ | environment, check=True)
-    build = Build.at(root / "build" / "int8")
+    build = Build.at(root / "build" / profile)
     return SimpleNamespace(
         folder=build.folder, image=build.read_image(), manifest=build.manifest, home=root / "home"
     )
+
+
+@pytest.fixture(scope="session")
+def int8_build(checkpoint, default_build, tmp_path_factory):
+    """One real build of the test checkpoint for the whole run. Do not change its files."""
+    return _real_build("int8", checkpoint, tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def default_build(checkpoint, tmp_path_factory):
+    """The same with the language model. It comes first, so their one cache is still when read."""
+    return _real_build("int8-lm", checkpoint, tmp_path_factory)
 
 
 def _fail_if_skipped_in_ci(report):

@@ -3,8 +3,8 @@
 python tools/measure_commands.py LIBRISPEECH SPLIT --noise DIR --rooms DIR [--synthetic DIR]
 
 Real commands are runs of two to five words, cut out of the split where a forced alignment of its
-transcripts puts them. Each list of 100 has 75 that are spoken. For 25 of those, which hold "on",
-"off" or a number, it also has a twin that differs in that one word.
+transcripts puts them. In a list of 100, up to 25 hold "on", "off" or a number, and each of those
+has a twin that differs in that one word and is not spoken.
 """
 
 import argparse
@@ -24,7 +24,9 @@ from oidocli.words.settings import WordSettings
 from oidocli.words.spelling import Speller
 
 FRAME = 640  # samples
-LISTS = 8
+HOUR = 3600 * SAMPLE_RATE
+PAUSE = 1920  # samples
+LISTS = 4
 LEAST_LETTERS = 8  # as in "lights on"
 NOISE_DECIBELS = 10
 THRESHOLDS = (0.3, 0.4, 0.5, 0.6, 0.7)
@@ -64,19 +66,29 @@ def align(scores, text, pieces):
 
 
 def cut(samples, scores, text, pieces, rng):
-    """The utterance as runs of two to five words, parted at the quietest moment between them."""
+    """Runs of two to five words: those that lie between pauses, and the whole utterance in runs."""
     words, times = text.split(), align(scores, text, pieces)
     level = np.convolve(np.abs(samples.astype(float)), np.hanning(320), "same")
-    edges = [0]
-    for (_, before), (after, _) in itertools.pairwise(times):
-        low = before * FRAME + FRAME // 2
-        edges.append(low + int(level[low : after * FRAME + FRAME // 2].argmin()))
+    loud = np.concatenate([[0], np.cumsum(level > np.percentile(level, 90) / 12)])
+    edges, pauses = [0], [0]
+    for word, ((_, before), (after, _)) in enumerate(itertools.pairwise(times), 1):
+        # The model marks a word about a frame after it begins.
+        low = max((after - 2) * FRAME, before * FRAME)
+        edges.append(low + int(level[low : after * FRAME].argmin()))
+        if edges[-1] > PAUSE and loud[edges[-1]] == loud[edges[-1] - PAUSE]:
+            edges[-1] -= PAUSE // 2
+            pauses.append(word)
     edges.append(len(samples))
-    first = 0
-    while (last := first + rng.integers(2, 6)) <= len(words):
-        clip = np.pad(samples[edges[first] : edges[last]], SAMPLE_RATE // 4)
-        yield " ".join(words[first:last]), clip + rng.normal(0, 10, len(clip))
-        first = last
+
+    def runs(bounds):
+        for first, last in itertools.pairwise(bounds):
+            if 2 <= last - first <= 5 and last <= len(words):
+                clip = np.pad(samples[edges[first] : edges[last]], SAMPLE_RATE // 4)
+                yield " ".join(words[first:last]), clip + rng.normal(0, 10, len(clip))
+
+    return list(runs([*pauses, len(words)])), list(
+        runs([0, *rng.integers(2, 6, len(words)).cumsum()])
+    )
 
 
 def twin(text):
@@ -87,27 +99,41 @@ def twin(text):
         return " ".join(words)
 
 
-def real_speech(engine, pieces, data, split, rng):
-    """Lists, each with its spoken (text, clip) pairs; and an hour of other runs of words."""
-    utterances, runs, seconds = load_split(split, data), [], 0
-    for number in rng.permutation(len(utterances)):
-        samples, text = read_audio(utterances[number].audio), utterances[number].text.lower()
-        runs += cut(samples, engine.scores(samples), text, pieces, rng)
-        if (seconds := seconds + len(samples) / SAMPLE_RATE) > 1.25 * 3600:
-            break
+def make_lists(runs, rng):
+    """Lists of 100 lines, each with its spoken (text, clip) pairs."""
     usable = {t: clip for t, clip in runs if len(t.replace(" ", "")) >= LEAST_LETTERS}
     texts = [str(text) for text in rng.permutation(list(usable))]
     paired, plain = [t for t in texts if twin(t)], [t for t in texts if not twin(t)]
     lists = []
     for n in range(LISTS):
-        pairs, singles = paired[25 * n :][:25], plain[50 * n :][:50]
-        lists.append(
-            ([*pairs, *map(twin, pairs), *singles], [(t, usable[t]) for t in pairs + singles])
-        )
-    listed = {line for lines, _ in lists for line in lines}
-    others = [clip for text, clip in runs if text not in listed]
-    within = np.cumsum([len(clip) - SAMPLE_RATE // 2 for clip in others]) <= 3600 * SAMPLE_RATE
-    return lists, list(itertools.compress(others, within))
+        pairs = paired[n::LISTS][:25]
+        singles = plain[n::LISTS][: 100 - 2 * len(pairs)]
+        lines = [*pairs, *map(twin, pairs), *singles]
+        lists.append((lines, [(text, usable[text]) for text in pairs + singles]))
+    return lists
+
+
+def real_speech(engine, pieces, data, split, rng):
+    """Sets of lists by name, and from other utterances an hour of runs that are in no list."""
+    utterances = load_split(split, data)
+    shuffled = (utterances[number] for number in rng.permutation(len(utterances)))
+
+    def cut_hours(hours):
+        paused, running = [], []
+        while hours > 0:
+            utterance = next(shuffled)
+            samples = read_audio(utterance.audio)
+            runs = cut(samples, engine.scores(samples), utterance.text.lower(), pieces, rng)
+            paused, running = paused + runs[0], running + runs[1]
+            hours -= len(samples) / HOUR
+        return paused, running
+
+    paused, running = cut_hours(1.4)
+    sets = {"between pauses": make_lists(paused, rng), "mid-speech": make_lists(running, rng)}
+    listed = {line for lists in sets.values() for lines, _ in lists for line in lines}
+    others = [clip for text, clip in cut_hours(1.15)[1] if text not in listed]
+    within = np.cumsum([len(clip) - SAMPLE_RATE // 2 for clip in others]) <= HOUR
+    return sets, list(itertools.compress(others, within))
 
 
 def synthetic_speech(folder):
@@ -155,11 +181,13 @@ def main():
     image = Build.find().read_image()
     engine, pieces = Engine(image), read_pieces(image)
 
-    def hear(lines, clips):
+    def hear(lines, clips, leading_phrase=None):
         """The nearest command to each clip, and its score."""
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder, "commands.txt")).write_text("\n".join(lines), "utf-8")
-            settings = WordSettings(commands=path, command_threshold=0)
+            settings = WordSettings(
+                commands=path, command_threshold=0, leading_phrase=leading_phrase
+            )
             engine.use_words(compile_words(settings, Speller(pieces, "en")))
         return [engine.transcribe(pcm(clip)).command for clip in clips]
 
@@ -167,11 +195,10 @@ def main():
         counts = (sum(c.text is not None and c.score >= t for c in commands) for t in THRESHOLDS)
         print(f"{title:48}", *(f"{count / total:7.1f}" for count in counts), unit, flush=True)
 
-    real, others = real_speech(engine, pieces, arguments.data, arguments.split, rng)
-    sets = {"real": real} | (
-        {"synthetic": synthetic_speech(arguments.synthetic)} if arguments.synthetic else {}
-    )
-    hours = sum(len(clip) - SAMPLE_RATE // 2 for clip in others) / SAMPLE_RATE / 3600
+    sets, others = real_speech(engine, pieces, arguments.data, arguments.split, rng)
+    if arguments.synthetic:
+        sets["synthetic"] = synthetic_speech(arguments.synthetic)
+    hours = sum(len(clip) - SAMPLE_RATE // 2 for clip in others) / HOUR
     print(f"{'threshold':48}", *(f"{threshold:7}" for threshold in THRESHOLDS))
     for name, lists in sets.items():
         for condition, change in conditions(arguments.noise, arguments.rooms, rng).items():
@@ -189,10 +216,13 @@ def main():
         row(f"{name}: {len(others)} other runs of words", accepted, hours, "an hour")
 
     near = []
-    for lines, spoken in real:
+    for lines, spoken in sets["between pauses"] + sets["mid-speech"]:
         pairs = [(text, clip) for text, clip in spoken if twin(text)]
         near += hear(sorted(set(lines) - {text for text, _ in pairs}), [clip for _, clip in pairs])
-    row(f"real: only the twin is listed, of {len(near)}", near, len(near) / 100, "%")
+    row(f"only the twin is listed, of {len(near)}", near, len(near) / 100, "%")
+    lines, spoken = sets["between pauses"][0]
+    bare = hear(lines, [clip for _, clip in spoken], "computer")
+    row(f"no leading phrase is said, of {len(bare)}", bare, len(bare) / 100, "%")
 
 
 if __name__ == "__main__":

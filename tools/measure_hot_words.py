@@ -53,7 +53,11 @@ def main(data, split, text):
             with open_device(None, False, None, words) as device:
                 hypotheses = [device.text(read_audio(utterance.audio)) for utterance in utterances]
             recall, wer = recall_and_wer(references, hypotheses, rare)
-            print(f"{name:8} recall {recall:.1f} %, WER elsewhere {wer:.2f} %", flush=True)
+            whole = 100 * jiwer.wer(references, hypotheses)
+            print(
+                f"{name:8} recall {recall:.1f} %, WER elsewhere {wer:.2f}, in all {whole:.2f}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ def built(warm_cache, tmp_path):
     from oidocli.pipeline import steps
     from oidocli.pipeline.recipe import Recipe
 
-    return steps.build(Recipe(), firmware=False).folder
+    return steps.build(Recipe("int8"), firmware=False).folder
 
 
 @pytest.fixture

@@ -18,29 +18,30 @@ def contents(folder):
     return {path.name: hashlib.sha256(path.read_bytes()).digest() for path in folder.iterdir()}
 
 
-def test_a_build_without_esp_idf_has_the_model_and_says_what_is_missing(warm_cache, int8_build):
+def test_a_build_without_esp_idf_has_the_model_and_says_what_is_missing(warm_cache, default_build):
     done = succeeds("build")
-    folder = Path("build", "int8")
+    folder = Path("build", "int8-lm")
     assert set(contents(folder)) == {"model.bin", "partitions.csv", "manifest.json", "NOTICE"}
-    assert contents(folder) == contents(int8_build.folder)
+    assert contents(folder) == contents(default_build.folder)
     assert "ESP-IDF" in done.stderr
     assert len(done.stderr.splitlines()) == 1
     notice = (folder / "NOTICE").read_text()
     assert "NVIDIA" in notice
     assert "CC-BY-4.0" in notice
+    assert "LibriTTS" in notice
 
     assert "ESP-IDF" in fails("firmware")
-    assert contents(folder) == contents(int8_build.folder)
+    assert contents(folder) == contents(default_build.folder)
 
 
 def test_the_steps_one_at_a_time_give_a_fresh_builds_bytes(tmp_path, monkeypatch):
-    succeeds("build", "--model", TINY)
+    succeeds("build", "--profile", "int8", "--model", TINY)
     whole = contents(Path("build", "int8"))
     assert "NVIDIA" not in Path("build", "int8", "NOTICE").read_text()
 
     shutil.rmtree("build")
     monkeypatch.setenv("OIDO_HOME", str(tmp_path / "another"))
-    succeeds("quantize", "--model", TINY)
+    succeeds("quantize", "--profile", "int8", "--model", TINY)
     succeeds("pack")
     assert contents(Path("build", "int8")) == whole
 
@@ -71,9 +72,9 @@ def test_a_build_that_has_drifted_is_not_written(monkeypatch):
     monkeypatch.setattr(
         oidocli.speech, "calibration_clips", lambda _: [oidocli.speech.check_clip()]
     )
-    steps.quantize(Recipe(model=TINY))
+    steps.quantize(Recipe("int8", model=TINY))
     with pytest.raises(OidoError, match="float"):
-        steps.build(Recipe(model=TINY), firmware=False)
+        steps.build(Recipe("int8", model=TINY), firmware=False)
     assert not Path("build").exists()
 
 
@@ -84,7 +85,7 @@ def test_a_model_too_large_is_refused_before_it_is_quantized(checkpoint, monkeyp
     large = dataclasses.replace(model, blocks=2 * model.blocks)
     monkeypatch.setattr("oidocli.model.checkpoint.load_checkpoint", lambda _path: large)
     with pytest.raises(OidoError, match=r"need 22.8 MB of flash.*has 16.3 MB.*at most about 14 M"):
-        steps.build(Recipe(model=checkpoint), firmware=False)
+        steps.build(Recipe("int8", model=checkpoint), firmware=False)
 
 
 def test_a_bad_checkpoint_leaves_the_last_build_as_it_was(built, checkpoint, clip):
@@ -131,5 +132,5 @@ def test_firmware_joins_a_build_only_if_it_compiles(built, monkeypatch):
 
     monkeypatch.setattr(steps, "build_firmware", breaks)
     with pytest.raises(OidoError, match="ESP-IDF failed"):
-        steps.build(Recipe(), firmware=True)
+        steps.build(Recipe("int8"), firmware=True)
     assert (built / "firmware" / "oido.bin").read_text() == "application"

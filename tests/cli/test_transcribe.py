@@ -73,7 +73,7 @@ def test_a_damaged_image_is_neither_run_nor_flashed(built, clip, damage):
         message = fails(*command)
         assert "model.bin" in message
         assert "oido build" in message
-    succeeds("build")
+    succeeds("build", "--profile", "int8")
     succeeds("inspect")
 
 

@@ -35,7 +35,7 @@ def install_wheel(folder, prebuilt):
 
 
 def test_a_wheel_builds_flashes_and_transcribes(
-    checkpoint, int8_build, xtensa_tools, tmp_path, monkeypatch
+    checkpoint, default_build, xtensa_tools, tmp_path, monkeypatch
 ):
     with monkeypatch.context() as release:
         fake_esp_idf.install(tmp_path / "esp-idf", release)
@@ -51,8 +51,8 @@ def test_a_wheel_builds_flashes_and_transcribes(
 
     oido = {"program": [scripts / "oido"]}
     succeeds("build", "--model", checkpoint, **oido)
-    assert Path("build", "int8", "model.bin").read_bytes() == int8_build.image
-    assert Path("build/int8/firmware/oido.bin").read_bytes() == fake_esp_idf.application("oido")
+    assert Path("build", "int8-lm", "model.bin").read_bytes() == default_build.image
+    assert Path("build/int8-lm/firmware/oido.bin").read_bytes() == fake_esp_idf.application("oido")
     succeeds("flash", "virtual", **oido)
     clip = packages / "oidocli" / "speech" / "known_answer.flac"
     [heard] = records("transcribe", clip, "--port", "virtual", **oido)

@@ -85,7 +85,7 @@ def test_a_terminal_is_asked(monkeypatch, capsys, answer):
 def test_a_renamed_copy_keeps_its_language_and_its_terms():
     Path("oido_es.tnm").rename("copia (1).tnm")
     assert "--accept-terms" in fails("build", "--model", "copia (1).tnm")
-    succeeds("quantize", "--model", "copia (1).tnm", "--accept-terms")
+    succeeds("quantize", "--profile", "int8", "--model", "copia (1).tnm", "--accept-terms")
     succeeds("pack")
     manifest = json.loads(Path("build", "int8", "manifest.json").read_bytes())
     assert (manifest["language"], manifest["checkpoint"]["licence"]) == ("es", "CC-BY-NC-SA-4.0")
@@ -93,7 +93,7 @@ def test_a_renamed_copy_keeps_its_language_and_its_terms():
 
 def test_another_tnm_has_no_terms_of_that_model():
     write_tnm(Path("nemo4.tnm"), tnm_sized_tensors(27), SPANISH_PIECES[:27], bits=4)
-    succeeds("build", "--model", "nemo4.tnm", "--no-firmware")
+    succeeds("build", "--profile", "int8", "--model", "nemo4.tnm", "--no-firmware")
     manifest = Build.find().manifest
     assert (manifest.language, manifest.checkpoint.licence) == ("en", None)
 

@@ -19,7 +19,7 @@ def lm(
         ),
     ] = None,
     output: Annotated[Path, Option(metavar="FILE.npz")] = Path("language-model.npz"),
-    passes: Annotated[float, Option(min=0.01, max=1000, help="Over the text.")] = 2.6,
+    passes: Annotated[float, Option(min=0.01, max=1000, help="Over the text.")] = 2.3,
     embedding: Annotated[int, Option(min=1, max=1024, help="Values for each piece.")] = 96,
     hidden: Annotated[int, Option(min=1, max=1024, help="Values in the GRU's state.")] = 448,
     threads: Annotated[int | None, Option(min=1, help="By default, every core.")] = None,

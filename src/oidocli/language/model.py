@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -79,7 +80,7 @@ class LanguageModel:
 
             layers = layer("input"), layer("recurrent"), layer("output")
             return cls(str(arrays["vocabulary"]), matrix("embedding"), *layers)._checked()
-        except (BadZipFile, KeyError, ValueError, EOFError) as error:
+        except (BadZipFile, KeyError, ValueError, EOFError, zlib.error) as error:
             raise OidoError(
                 f"{path} is not a language model of this version of oido, or is damaged.",
                 "Make one with `oido train lm`.",

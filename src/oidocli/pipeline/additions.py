@@ -82,7 +82,9 @@ class Additions:
         if path.suffix.lower() == ".tlm":
             model, own = read_tlm(path, pieces)
             # Its authors tuned its own settings with no prior.
-            settings |= {"prior": 0.0} | own | self._choice.model_dump(exclude_unset=True)
+            settings |= (
+                {"prior": 0.0, "bonus": 0.0} | own | self._choice.model_dump(exclude_unset=True)
+            )
         else:
             model = LanguageModel.load(path)
             if model.vocabulary != hash_vocabulary(pieces) or model.classes != len(pieces):

@@ -38,9 +38,9 @@ class LanguageModelChoice(Section):
         description="`english`, `published`, or the path of a .npz or .tlm file",
     )
     beam: int = Field(8, ge=2, le=16, description="a whole number from 2 to 16")
-    weight: float = Field(0.5, ge=0, le=2, description="a number from 0 to 2")
-    prior: float = Field(0.2, ge=0, le=2, description="a number from 0 to 2")
-    bonus: float = Field(0.0, ge=-10, le=10, description="a number from -10 to 10")
+    weight: float = Field(0.45, ge=0, le=2, description="a number from 0 to 2")
+    prior: float = Field(0.25, ge=0, le=2, description="a number from 0 to 2")
+    bonus: float = Field(-0.5, ge=-10, le=10, description="a number from -10 to 10")
 
 
 class Quantization(Section):

@@ -42,7 +42,7 @@ def add_language_model(
             f"{lib.OIDO_MAX_LANGUAGE_WIDTH}.",
             "Train a smaller one.",
         )
-    inputs, states, frequencies = _sample(language)
+    inputs, states, frequencies = sample(language)
     # The table's last row opens a clip. The model's last class does, which may also be a piece.
     pieces = model.shape["classes"] - 1
     table, embedded = embedding_table(language.embedding[[*range(pieces), classes - 1]], inputs)
@@ -65,7 +65,7 @@ def add_language_model(
     return IntegerModel(model.shape | shape, front + model.tensors)
 
 
-def _sample(model: LanguageModel) -> tuple[tensors.Integers, Reals, Reals]:
+def sample(model: LanguageModel) -> tuple[tensors.Integers, Reals, Reals]:
     """The model's own talk stands in for text: its pieces, its states, and their frequencies."""
     random = np.random.default_rng(0)
     pieces = np.full(_SAMPLED_UTTERANCES, model.classes - 1)

@@ -1,6 +1,6 @@
 #include "beam.h"
 
-#define HOT_MARGIN (8 * OIDO_NAT)
+/* As OIDO_MARGIN, for what is worth a step of the language model. */
 #define STEP_MARGIN (6 * OIDO_NAT)
 
 /* A hypothesis that the next frame may have. */
@@ -154,8 +154,7 @@ static bool is_promising(const contest *c, const oido_prefix *prefix, int32_t nt
     if (!promising && beam->hot_words && score + hot.credit >= -OIDO_HOT_REACH) {
         const int32_t paid =
             oido_hot_advance(beam->hot_words, &hot, oido_spell(c->pieces, piece), 0);
-        promising =
-            hot.credit > 0 && score + paid + hot.credit >= -HOT_MARGIN + OIDO_MARGIN - margin;
+        promising = hot.credit > 0 && score + paid + hot.credit >= -margin;
     }
     return promising && !is_in_beam(beam, hash_after(prefix->hash, piece));
 }
@@ -268,7 +267,7 @@ static void adopt_winners(contest *c) {
             offer_as_hopeful(c, o);
     }
     for (const option *o = c->hopeful.options; o < c->hopeful.options + c->hopeful.count; o++)
-        if (o->rank >= lead(c) - HOT_MARGIN)
+        if (o->rank >= lead(c) - OIDO_MARGIN)
             adopt(c, o, &next[count++]);
     beam->spare = beam->hypotheses;
     beam->hypotheses = next;

@@ -12,9 +12,11 @@
 
 /* Hot words need a beam, even where the image asks for none. */
 #define OIDO_HOT_BEAM 8
-#define OIDO_HOT_REACH (14 * OIDO_NAT)
+/* A hypothesis is dropped when it is this far behind the best. */
 #define OIDO_MARGIN (8 * OIDO_NAT)
+/* Pieces tried in a frame. A hot word may also use the others, down to this far below the best. */
 #define OIDO_PLAIN_CANDIDATES 8
+#define OIDO_HOT_REACH (14 * OIDO_NAT)
 
 /* All of a hypothesis but its tokens. */
 typedef struct {

@@ -1,9 +1,9 @@
 #include "commands.h"
 
 #define MOST_PATHS 64
-#define GREATEST_DEFICIT (48 * OIDO_NAT)
-#define ALLOWANCE (2 * OIDO_NAT)
-#define ALLOWANCE_A_BYTE (OIDO_NAT / 2)
+#define GREATEST_DEFICIT (32 * OIDO_NAT)
+/* The lead, of either sign, that takes a score half of the way from 500 to its limit. */
+#define HALFWAY_LEAD (4 * OIDO_NAT)
 
 int32_t oido_commands_bytes(void) {
     return 2 * MOST_PATHS * (int32_t)sizeof(oido_command_path) + OIDO_BUFFER_SLACK;
@@ -103,6 +103,12 @@ static int32_t score_of_line(const oido_commands *commands, uint16_t line) {
     return score;
 }
 
+/* How far behind free text a command may fall. Other speech seldom comes near a long one, but past
+ * the upper limit one wrong word, "on" for "off", would often go unnoticed. */
+static int32_t allowance(int32_t bytes) {
+    return oido_clamp(bytes * OIDO_NAT * 5 / 4 - 9 * OIDO_NAT, 2 * OIDO_NAT, 12 * OIDO_NAT);
+}
+
 oido_command oido_commands_verdict(const oido_commands *commands) {
     const oido_phrases *list = commands->list;
     const oido_phrase *best = NULL;
@@ -119,9 +125,9 @@ oido_command oido_commands_verdict(const oido_commands *commands) {
     }
     if (!best)
         return (oido_command){NULL, 0};
-    const int32_t lead =
-        oido_min(best_score + ALLOWANCE + bytes * ALLOWANCE_A_BYTE, best_score - rival_score);
-    const int32_t score = 500 + 500 * lead / (oido_max(lead, -lead) + 4 * OIDO_NAT);
+    /* It must stand out both from other speech and from the next command. */
+    const int32_t lead = best_score + oido_min(allowance(bytes), -rival_score - OIDO_NAT);
+    const int32_t score = 500 + 500 * lead / (oido_max(lead, -lead) + HALFWAY_LEAD);
     const bool matches = score >= (int32_t)list->setting;
     return (oido_command){matches ? (const char *)list + best->line : NULL, (uint16_t)score};
 }

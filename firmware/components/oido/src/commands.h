@@ -9,6 +9,7 @@
 #include "memory.h"
 #include "phrases.h"
 
+/* Pieces are tried down to this far below a frame's best. */
 #define OIDO_COMMAND_REACH (20 * OIDO_NAT)
 
 typedef struct {

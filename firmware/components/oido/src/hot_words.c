@@ -2,7 +2,6 @@
 
 /* At a strength of 1. The language model has never seen most names, so its objection is waived. */
 #define CREDIT_A_LETTER (OIDO_NAT / 2)
-#define WAIVED_SIXTEENTHS 16
 
 int32_t oido_hot_advance(const oido_phrases *list, oido_hot_progress *progress,
                          oido_spelling spelling, int32_t reward) {
@@ -21,8 +20,7 @@ int32_t oido_hot_advance(const oido_phrases *list, oido_hot_progress *progress,
         int32_t letters = 0;
         for (int32_t i = 0; i < spelling.bytes; i++) /* not spaces, nor UTF-8's later bytes */
             letters += spelling.start[i] != ' ' && (spelling.start[i] & 0xC0) != 0x80;
-        const int32_t credit =
-            letters * CREDIT_A_LETTER - oido_min(reward, 0) * WAIVED_SIXTEENTHS / 16;
+        const int32_t credit = letters * CREDIT_A_LETTER - oido_min(reward, 0);
         progress->credit += credit * (int32_t)list->setting / 1000;
     }
     return paid;

@@ -56,7 +56,9 @@ oido_cursor oido_follow(const oido_phrases *list, oido_cursor cursor, oido_spell
     for (int32_t i = 0; i < spelling.bytes && !oido_is_lost(cursor); i++, cursor.depth++) {
         const uint8_t byte = (uint8_t)spelling.start[i];
         cursor.first = first_from(list, cursor, byte);
-        cursor.end = byte == 0 ? cursor.first : first_from(list, cursor, byte + 1);
+        const bool found = byte != 0 && !oido_is_lost(cursor) &&
+                           spelling_of(list, cursor.first)[cursor.depth] == byte;
+        cursor.end = found ? first_from(list, cursor, byte + 1) : cursor.first;
     }
     return cursor;
 }

@@ -1,0 +1,9 @@
+description: English, 4-bit, with a language model
+extends: int4
+language_model:
+  file: english
+paper:
+  size_bytes: 9600000
+  wer_test_clean: 3.78
+  wer_test_other: 8.43
+  rtf: 1.76
