@@ -4,7 +4,7 @@ from pathlib import Path
 
 from oidocli.paths import bundled
 
-DEFAULT = "int8"
+DEFAULT = "int8-lm"
 SUFFIXES = (".yaml", ".yml")
 
 
