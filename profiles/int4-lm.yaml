@@ -1,5 +1,7 @@
 description: English, 4-bit, with a language model
 extends: int4
+quantize:
+  position_reach: 32  # makes room for the language model within 9.0 MB
 language_model:
   file: english
 paper:

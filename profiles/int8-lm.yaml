@@ -1,5 +1,8 @@
 description: English, 8-bit, with a language model
 extends: int8
+quantize:  # these two make room for the language model within 15.0 MB
+  front_end_rank: 96
+  position_reach: 32
 language_model:
   file: english
 paper:
