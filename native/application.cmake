@@ -8,6 +8,3 @@ oido_module(application
     SOURCES ${APP_SOURCES} ${ENGINE_SOURCES}
     INCLUDE_DIRS ${MAIN}/app ${ENGINE}/src ${ENGINE_INCLUDE_DIRS}
     FLAGS ${OIDO_C_FLAGS})
-if(MSVC)
-    target_compile_options(application PRIVATE /experimental:c11atomics)
-endif()

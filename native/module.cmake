@@ -15,7 +15,9 @@ function(oido_module name)
 
     Python_add_library(${name} MODULE WITH_SOABI ${binding} ${arg_SOURCES})
     target_include_directories(${name} PRIVATE ${arg_INCLUDE_DIRS})
-    if(NOT MSVC)
+    if(MSVC)
+        target_compile_options(${name} PRIVATE /experimental:c11atomics)
+    else()
         target_compile_options(${name} PRIVATE -O3 -Wall -Wextra ${arg_FLAGS}
             $<$<BOOL:${OIDO_DEVELOP}>:-Werror>)
         set_source_files_properties(${binding} PROPERTIES COMPILE_OPTIONS "-O1;-w")

@@ -18,8 +18,8 @@ from oidocli.errors import OidoError
 from oidocli.image import partitions
 from oidocli.image.partitions import APP_OFFSET, MODEL_OFFSET, TABLE_OFFSET
 
-APP, MODEL = partitions.layout()
-OUR_TABLE = {TABLE_OFFSET: partitions.to_binary([APP, MODEL])}
+SETTINGS, APP, MODEL = partitions.layout()
+OUR_TABLE = {TABLE_OFFSET: partitions.to_binary([SETTINGS, APP, MODEL])}
 OURS = OUR_TABLE | {APP_OFFSET: fake_esp_idf.application("oido")}
 THEIR_APP = {APP_OFFSET: fake_esp_idf.application("doorbell")}
 THEIR_TABLE = {TABLE_OFFSET: partitions.to_binary([APP, replace(MODEL, name="model")])}

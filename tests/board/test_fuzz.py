@@ -16,7 +16,8 @@ def test_no_byte_stream_breaks_the_application(tmp_path):
     if not compiler:
         pytest.skip("the sanitizers need gcc")
     app, program = FIRMWARE / "main" / "app", tmp_path / "fuzz"
-    sources = [*app.glob("*.c"), *Path(__file__).parent.glob("fuzz/*.c"), ENGINE / "src/crc32.c"]
+    sources = [*app.glob("*.c"), *Path(__file__).parent.glob("fuzz/*.c")]
+    sources += [ENGINE / "src" / name for name in ("crc32.c", "listener.c", "voice.c")]
     flags = [
         "-std=c11",
         "-O1",

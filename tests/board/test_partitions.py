@@ -7,7 +7,7 @@ from oidocli.image import partitions
 from oidocli.paths import bundled
 
 # Of what ESP-IDF 5.5's gen_esp32part.py makes of firmware/partitions.csv.
-ESP_IDF_SHA256 = "cbe730f65ee026ffd5e0ba65cd4adacd67bbb8f5bb862a8193191e93faf18103"
+ESP_IDF_SHA256 = "0ee3c57878d53479e9eda359a69e36e316e90c2f1d9804b6934c290c29bc81d9"
 
 
 def test_the_table_is_the_firmwares_and_esp_idfs():
@@ -26,8 +26,8 @@ def test_a_table_is_read_with_or_without_its_checksum_but_not_damaged():
     table = partitions.layout()
     binary = partitions.to_binary(table)
     assert partitions.from_binary(binary) == table
-    assert partitions.from_binary(binary[:64] + b"\xff" * 64) == table
-    for at in range(96):
+    assert partitions.from_binary(binary[:96] + b"\xff" * 64) == table
+    for at in range(128):
         assert (
             partitions.from_binary(binary[:at] + bytes([binary[at] ^ 4]) + binary[at + 1 :]) == []
         )

@@ -13,6 +13,7 @@ set(OIDO_SOURCES
     src/image.c
     src/language.c
     src/layers.c
+    src/listener.c
     src/log_mel.c
     src/memory.c
     src/phrases.c
@@ -21,6 +22,7 @@ set(OIDO_SOURCES
     src/transcript.c
     src/transducer.c
     src/transducer_search.c
+    src/voice.c
     src/weights.c
     kernels/portable/kernels.c)
 set(OIDO_ESP32S3_SOURCES

@@ -23,9 +23,13 @@ typedef enum {
     MESSAGE_HELLO = 0x01,    /* message_header alone; answered by INFO */
     MESSAGE_START = 0x02,    /* message_start; answered by PROGRESS */
     MESSAGE_FEED = 0x03,     /* message_feed, then samples; answered by PROGRESS */
+    MESSAGE_LISTEN = 0x04,   /* message_listen; answered by LIVE */
+    MESSAGE_RECALL = 0x05,   /* message_recall; answered by AUDIO */
     MESSAGE_REFUSED = 0x80,  /* message_header alone: unknown, malformed or of another version */
     MESSAGE_INFO = 0x81,     /* message_info */
     MESSAGE_PROGRESS = 0x82, /* message_progress, then output */
+    MESSAGE_LIVE = 0x83,     /* message_live, then output */
+    MESSAGE_AUDIO = 0x84,    /* message_recall, then up to 512 samples: none if they are gone */
 } message_type;
 
 /* The same in every version of the protocol. */
@@ -91,11 +95,45 @@ typedef struct {
     uint32_t flags;         /* FEED_ENDS_CLIP once the board knows where the clip ends */
 } message_progress;
 
+/* A board with a microphone listens whenever it has no job. A host only looks on. */
+typedef struct {
+    message_header header;
+    uint32_t session;      /* chosen at random by the host; never 0 */
+    uint32_t attaches;     /* not 0: take this session, drop any job, and send no earlier output */
+    uint32_t output_taken; /* send what follows this */
+} message_listen;
+
+typedef enum {
+    MICROPHONE_NO_SETTINGS, /* they are missing, damaged or of another version */
+    MICROPHONE_NONE,        /* they name none */
+    MICROPHONE_FAILED,      /* its driver would not start */
+    MICROPHONE_ON,
+} microphone_status;
+
+typedef struct {
+    message_header header;
+    uint32_t session;       /* the board's own: another than the host's means that one is lost */
+    uint32_t output_offset; /* past `output_taken` if the board has had to forget some */
+    uint32_t samples_taken; /* these two as in oido_listener_progress */
+    uint32_t samples_done;
+    uint32_t samples_lost; /* since the board started */
+    uint32_t power;        /* the mean square of the latest 0.1 s */
+    uint16_t peak;
+    uint8_t microphone; /* microphone_status */
+    uint8_t slot;       /* 0 for left */
+} message_live;
+
+typedef struct {
+    message_header header;
+    uint32_t first_sample;
+} message_recall;
+
 /* A job's output is a stream of records. A host skips the kinds that it does not know. */
 typedef enum {
     /* record_result, then its record_words, its text, its command and, to its end, its partial */
     RECORD_RESULT = 1,
-    RECORD_END = 2, /* record_end: the job is done */
+    RECORD_END = 2,   /* record_end: the job is done */
+    RECORD_HEARD = 3, /* record_heard, then a whole RECORD_RESULT: all that LIVE carries */
 } record_kind;
 
 typedef struct {
@@ -112,6 +150,13 @@ typedef struct {
     int32_t command_score;  /* NO_COMMANDS unless the result has an oido_command */
 } record_result;
 #define NO_COMMANDS (-1)
+
+/* As oido_heard. */
+typedef struct {
+    record_header header;
+    uint32_t start, end;
+    uint32_t last;
+} record_heard;
 
 /* As oido_word. */
 typedef struct {
@@ -135,6 +180,7 @@ typedef struct {
 
 /* The engine's types are part of the wire. When these fail, raise PROTOCOL_VERSION. */
 _Static_assert(sizeof(message_info) == 80, "oido_info has changed");
+_Static_assert(sizeof(message_live) == PROTOCOL_MESSAGE_BYTES - PROTOCOL_DATA_BYTES, "no room");
 _Static_assert(OIDO_STAGE_COUNT == 10, "the stages have changed");
 
 #endif

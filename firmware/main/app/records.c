@@ -43,6 +43,20 @@ static record_piece result_piece(const oido_result *result, uint32_t index, piec
     return (record_piece){index == result->word_count + 1 ? result->text : NULL, text_bytes};
 }
 
+void journal_heard(journal *records, const oido_heard *heard) {
+    piece_storage made;
+    result_piece(&heard->result, 0, &made);
+    const record_heard record = {{RECORD_HEARD, sizeof record + made.result.header.bytes},
+                                 heard->start,
+                                 heard->end,
+                                 heard->result.last};
+    journal_add(records, &record, sizeof record);
+    record_piece piece;
+    for (uint32_t index = 0; (piece = result_piece(&heard->result, index, &made)).data; index++)
+        journal_add(records, piece.data, piece.bytes);
+    records->written = records->drafted;
+}
+
 static record_piece current_piece(const worker_state *worker, piece_storage *made) {
     if (worker->cursor.what == SENDING_RESULT)
         return result_piece(&worker->result, worker->cursor.piece, made);

@@ -4,6 +4,8 @@
 #include "state.h"
 
 #define REPLY_BIT 0x80
+/* A host that vanishes in mid-job must not leave the board deaf. */
+#define ABANDONED_MS 30000
 
 static message_header reply_to(message_header request, message_type type) {
     return (message_header){(uint8_t)type, PROTOCOL_VERSION, request.tag};
@@ -76,12 +78,70 @@ static void feed_job(job_streams *streams, const message_feed *feed, const uint8
     streams->audio_ended = feed->flags & FEED_ENDS_CLIP;
 }
 
+static void drop_job(app_state *app) {
+    if (app->job == 0 || app->port.microphone != MICROPHONE_ON ||
+        (app->live.listening && app->jobs_begun == app->jobs_asked))
+        return;
+    app->job = 0;
+    app->kind = NO_JOB;
+    app->jobs_asked = app->jobs_asked + 1;
+}
+
+static const oido_listener *listener_of(const app_state *app) {
+    return app->state == BOARD_READY ? app->live.listener : NULL;
+}
+
+static size_t write_live(app_state *app, const message_listen *request) {
+    live_state *live = &app->live;
+    if (request->attaches) {
+        live->session = request->session;
+        drop_job(app);
+    }
+    message_live reply = {.header = reply_to(request->header, MESSAGE_LIVE),
+                          .session = live->session,
+                          .output_offset =
+                              request->attaches ? live->records.written : request->output_taken,
+                          .samples_lost = live->microphone.lost,
+                          .power = live->microphone.power,
+                          .peak = (uint16_t)live->microphone.peak,
+                          .microphone = (uint8_t)app->port.microphone,
+                          .slot = (uint8_t)live->microphone.slot};
+    uint32_t bytes = 0;
+    if (listener_of(app)) { /* in this order, the output holds all that is done */
+        const oido_listener_progress progress = oido_listener_report(live->listener);
+        reply.samples_taken = progress.taken;
+        reply.samples_done = progress.done;
+        bytes = journal_read(&live->records, &reply.output_offset, app->reply + sizeof reply,
+                             PROTOCOL_DATA_BYTES);
+    }
+    memcpy(app->reply, &reply, sizeof reply);
+    return sizeof reply + bytes;
+}
+
+static size_t write_audio(app_state *app, const message_recall *request) {
+    const message_recall reply = {reply_to(request->header, MESSAGE_AUDIO), request->first_sample};
+    memcpy(app->reply, &reply, sizeof reply);
+    if (!listener_of(app))
+        return sizeof reply;
+    int16_t samples[PROTOCOL_DATA_BYTES / sizeof(int16_t) / 4];
+    size_t count = 0, more = 1;
+    for (int piece = 0; piece < 4 && more; piece++, count += more) { /* to spare the stack */
+        more = oido_listener_recall(app->live.listener, (uint32_t)(reply.first_sample + count),
+                                    samples, sizeof samples / sizeof *samples);
+        memcpy(app->reply + sizeof reply + count * sizeof *samples, samples,
+               more * sizeof *samples);
+    }
+    return sizeof reply + count * sizeof *samples;
+}
+
 /* Writes the reply into app->reply and returns its length, or 0 for none. */
 static size_t answer(app_state *app, const uint8_t *message, uint32_t bytes) {
     union {
         message_header header;
         message_start start;
         message_feed feed;
+        message_listen listen;
+        message_recall recall;
     } request;
     if (bytes < sizeof request.header || message[0] & REPLY_BIT)
         return 0;
@@ -96,6 +156,7 @@ static size_t answer(app_state *app, const uint8_t *message, uint32_t bytes) {
             (request.start.kind != JOB_TRANSCRIBE && request.start.kind != JOB_SELF_TEST))
             break;
         start_job(app, &request.start);
+        app->job_heard_ms = app->now_ms;
         return write_progress(app, request.header, request.start.job);
     case MESSAGE_FEED:
         if (bytes < sizeof request.feed || bytes % sizeof(int16_t) != 0)
@@ -103,7 +164,16 @@ static size_t answer(app_state *app, const uint8_t *message, uint32_t bytes) {
         if (is_running(app, request.feed.job))
             feed_job(&app->streams, &request.feed, message + sizeof request.feed,
                      (uint32_t)((bytes - sizeof request.feed) / sizeof(int16_t)));
+        app->job_heard_ms = app->now_ms;
         return write_progress(app, request.header, request.feed.job);
+    case MESSAGE_LISTEN:
+        if (bytes != sizeof request.listen)
+            break;
+        return write_live(app, &request.listen);
+    case MESSAGE_RECALL:
+        if (bytes != sizeof request.recall)
+            break;
+        return write_audio(app, &request.recall);
     }
     const message_header refusal = reply_to(request.header, MESSAGE_REFUSED);
     memcpy(app->reply, &refusal, sizeof refusal);
@@ -115,4 +185,11 @@ size_t app_receive(app_state *app, app_link *link, const uint8_t *data, size_t b
     const size_t reply_bytes = answer(app, link->decoder.message, link->decoder.message_bytes);
     link->reply_bytes = reply_bytes ? frame_encode(app->reply, reply_bytes, link->reply) : 0;
     return read;
+}
+
+void app_attend(app_state *app, uint32_t now_ms) {
+    app->now_ms = now_ms;
+    if (now_ms - app->job_heard_ms > ABANDONED_MS)
+        drop_job(app);
+    outputs_attend(app, now_ms);
 }

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 
 #include "app.h"
+#include "live.h"
 
 /* Powers of two. The audio ring covers the link's delay, not the model's run: the host waits. */
 #define AUDIO_RING_SAMPLES 4096
@@ -20,6 +21,8 @@ typedef struct {
     uint8_t output[OUTPUT_RING_BYTES];
     _Atomic uint32_t output_written, output_read;
 } job_streams;
+
+#define NO_JOB ((job_kind)0)
 
 typedef enum {
     JOB_DONE,
@@ -65,6 +68,8 @@ struct app_state {
     _Atomic uint32_t word_samples;
     _Atomic uint32_t jobs_asked, jobs_begun;
     job_streams streams;
+    live_state live;
+    uint32_t now_ms, job_heard_ms; /* the server's own: when a host last asked after a job */
 
     uint8_t reply[PROTOCOL_MESSAGE_BYTES]; /* the server's own */
     int16_t *sent_words;                   /* the worker's own: OIDO_WORDS_BYTES in PSRAM */

@@ -11,6 +11,7 @@ size_t app_state_bytes(void) {
 app_state *app_create(void *memory, const app_port *port) {
     app_state *app = memset(memory, 0, sizeof *app);
     app->port = *port;
+    outputs_open(app);
     return app;
 }
 
@@ -65,11 +66,13 @@ static board_state load_model(app_state *app) {
     if (!port->model)
         return BOARD_NO_PARTITION;
 
+    const bool listens = port->microphone == MICROPHONE_ON;
+    const uint32_t own_bytes = OIDO_WORDS_BYTES + (listens ? LIVE_BYTES : 0);
+    uint8_t *psram = port->external.base;
     oido_arena external = {NULL, 0};
     app->sent_words = port->external.base;
-    if (port->external.bytes > OIDO_WORDS_BYTES)
-        external = (oido_arena){(uint8_t *)port->external.base + OIDO_WORDS_BYTES,
-                                port->external.bytes - OIDO_WORDS_BYTES};
+    if (port->external.bytes > own_bytes)
+        external = (oido_arena){psram + own_bytes, port->external.bytes - own_bytes};
     const oido_config config = {.internal = port->internal,
                                 .external = external,
                                 .user = app,
@@ -82,18 +85,25 @@ static board_state load_model(app_state *app) {
     }
     if (app->status == OIDO_INTERNAL_RAM_SHORT || app->status == OIDO_EXTERNAL_RAM_SHORT) {
         oido_inspect(port->model, port->model_bytes, &app->image);
-        app->image.external_bytes += OIDO_WORDS_BYTES;
+        app->image.external_bytes += own_bytes;
     }
+    if (app->status == OIDO_OK && listens)
+        live_open(&app->live, psram + OIDO_WORDS_BYTES, app->worker.engine,
+                  port->settings->wait_ms);
     return app->status == OIDO_OK ? BOARD_READY : BOARD_REFUSED;
 }
 
 static void begin_job(app_state *app) {
     const uint32_t asked = app->jobs_asked; /* before `kind`: a later START is seen next time */
     job_streams *streams = &app->streams;
+    const job_kind kind = app->kind;
+    live_pause(&app->live);
     use_flashed_words(app);
     app->worker = (worker_state){
         .engine = app->worker.engine,
-        .phase = app->kind == JOB_SELF_TEST ? JOB_TESTING : JOB_TAKING_WORDS,
+        .phase = kind == NO_JOB          ? JOB_DONE
+                 : kind == JOB_SELF_TEST ? JOB_TESTING
+                                         : JOB_TAKING_WORDS,
         .word_samples = app->word_samples,
         .stage = OIDO_STAGE_IDLE,
     };
@@ -169,6 +179,18 @@ static void end_job(worker_state *worker) {
     worker->phase = JOB_DONE;
 }
 
+static bool listen_meanwhile(app_state *app) {
+    live_state *live = &app->live;
+    if (!live->listener)
+        return false;
+    if (!live->listening) {
+        use_flashed_words(app); /* the job may have had its own */
+        oido_listener_restart(live->listener);
+        live->listening = true;
+    }
+    return live_work(live, app->port.settings);
+}
+
 static bool advance_job(app_state *app) {
     worker_state *worker = &app->worker;
     job_streams *streams = &app->streams;
@@ -189,7 +211,7 @@ static bool advance_job(app_state *app) {
         end_job(worker);
         return true;
     default:
-        return false;
+        return listen_meanwhile(app);
     }
 }
 

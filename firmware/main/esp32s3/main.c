@@ -1,5 +1,6 @@
-/* Core 0 serves the host and takes the interrupts. Core 1 runs the engine, and is the only one to
- * use the vector unit. */
+/* Core 0 serves the host, reads the microphone and takes the interrupts. Core 1 runs the engine,
+ * and is the only one to use the vector unit. */
+#include "capture.h"
 #include "esp_heap_caps.h"
 #include "esp_rom_sys.h"
 #include "esp_task_wdt.h"
@@ -7,6 +8,7 @@
 #include "freertos/task.h"
 #include "hardware.h"
 #include "serial.h"
+#include "wiring.h"
 
 #define WORKER_CORE 1
 #define WORKER_PRIORITY 5
@@ -28,11 +30,20 @@ void app_main(void) {
     static StaticTask_t worker_task;
 
     serial_open();
+    const board_settings *settings = wiring_find_settings();
+    const microphone_status microphone = capture_open(settings);
+    const bool has_display = wiring_open_display(settings);
     void *memory =
         heap_caps_aligned_alloc(8, app_state_bytes(), MALLOC_CAP_INTERNAL | MALLOC_CAP_8BIT);
     ESP_ERROR_CHECK(memory ? ESP_OK : ESP_ERR_NO_MEM);
-    const app_port port = hardware_claim();
+    app_port port = hardware_claim();
+    port.settings = settings;
+    port.microphone = microphone;
+    port.set_pin = wiring_set_pin;
+    port.print = serial_print;
+    port.draw = has_display ? wiring_draw : NULL;
     app_state *app = app_create(memory, &port);
+    capture_start(app);
     xTaskCreateStaticPinnedToCore(run_worker, "oido", WORKER_STACK_BYTES, app, WORKER_PRIORITY,
                                   worker_stack, &worker_task, WORKER_CORE);
 
@@ -40,6 +51,7 @@ void app_main(void) {
     for (;;) {
         if (!serial_serve(app))
             vTaskDelay(1);
+        app_attend(app, xTaskGetTickCount() * portTICK_PERIOD_MS);
         esp_task_wdt_reset();
     }
 }

@@ -39,6 +39,11 @@ static void send_uart(const uint8_t *data, size_t bytes) {
     uart_write_bytes(UART_NUM_0, data, bytes);
 }
 
+void serial_print(const char *text, size_t bytes) {
+    usb_serial_jtag_write_bytes(text, bytes, 0);
+    uart_write_bytes(UART_NUM_0, text, bytes);
+}
+
 static bool answer(app_state *app, app_link *link, const uint8_t *data, int bytes,
                    void (*send)(const uint8_t *data, size_t bytes)) {
     for (int read = 0; read < bytes;) {

@@ -10,6 +10,9 @@
 /* Their interrupts go to the calling core. */
 void serial_open(void);
 
+/* Writes to both, and does not wait for a USB host. Call it from the task that serves. */
+void serial_print(const char *text, size_t bytes);
+
 /* Answers what has arrived on either link. False if nothing had. */
 bool serial_serve(app_state *app);
 

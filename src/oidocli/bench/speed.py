@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from oidocli import console
 from oidocli.audio import SAMPLE_RATE, Samples, read_audio
 from oidocli.devices import reference_of
-from oidocli.engine import Engine
+from oidocli.engine import INTERNAL_BYTES, Engine
 from oidocli.errors import OidoError
 from oidocli.pipeline.folder import Build
 from oidocli.speech import check_clip
@@ -77,7 +77,7 @@ def read_clips(files: Sequence[str], language: str | None = None) -> Clips:
     return clips
 
 
-def simulate(build: Build, clips: Clips) -> ChipSpeed:
+def simulate(build: Build, clips: Clips, internal_bytes: int = INTERNAL_BYTES) -> ChipSpeed:
     from oidocli.simulator.chip import SimulatedChip
     from oidocli.simulator.timing import CLOCK_HZ
 
@@ -86,7 +86,7 @@ def simulate(build: Build, clips: Clips) -> ChipSpeed:
 
     results = []
     with console.progress("Simulating", sum(len(samples) for _, samples in clips)) as advance:
-        chip = SimulatedChip(build.read_image(), words=build.read_words())
+        chip = SimulatedChip(build.read_image(), internal_bytes, words=build.read_words())
         for file, samples in clips:
             run = chip.run(samples)
             results.append(

@@ -12,11 +12,13 @@ from oidocli import console
 from oidocli.board import diagnosis, ports
 from oidocli.board.job import Job, JobLostError
 from oidocli.board.link import Link, PortLostError, unpack
+from oidocli.board.live import Level, NoMicrophoneError, Session
+from oidocli.board.records import read_result
 from oidocli.board.virtual import VirtualBoard
 from oidocli.engine import ImageInfo, Samples
 from oidocli.errors import OidoError
 from oidocli.native.application import ffi, lib
-from oidocli.transcript import Command, Transcript
+from oidocli.transcript import Transcript
 
 START_SECONDS = 30.0  # to check a model and copy it into PSRAM
 
@@ -78,7 +80,7 @@ class Board:
         """A clip stretch by stretch. An empty block means that more audio is on its way."""
         for record_kind, record in self._records(lib.JOB_TRANSCRIBE, blocks):
             if record_kind == lib.RECORD_RESULT:
-                yield _read_result(record)
+                yield read_result(record)
 
     def measure(self, audio: Samples | Iterable[Samples]) -> Measurement:
         return self._run(lib.JOB_TRANSCRIBE, [audio] if isinstance(audio, np.ndarray) else audio)
@@ -87,11 +89,29 @@ class Board:
         """Transcribes the image's own clip, and fails unless the digest is the expected one."""
         return self._run(lib.JOB_SELF_TEST, []).transcript
 
+    def listen(self) -> Session:
+        """Ends any job, and follows what the board hears from now on."""
+        return Session(self._link)
+
+    def microphone_level(self, seconds: float = 1.0) -> Level | None:
+        """The loudest tenth of a second in that time. None if the build has no microphone."""
+        try:
+            session = self.listen()
+        except NoMicrophoneError:
+            return None
+        levels = [session.level]
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            time.sleep(0.05)
+            session.poll()
+            levels.append(session.level)
+        return max(levels, key=lambda level: level.dbfs)
+
     def _run(self, kind: int, blocks: Iterable[Samples]) -> Measurement:
         records = list(self._records(kind, blocks))
         end = unpack("record_end", records[-1][1])
         return Measurement(
-            Transcript.join(_read_result(data) for of, data in records if of == lib.RECORD_RESULT),
+            Transcript.join(read_result(data) for of, data in records if of == lib.RECORD_RESULT),
             {name: end.stage_cycles[number] for number, name in STAGES.items()},
             end.final_cycles,
             end.internal_bytes,
@@ -140,27 +160,15 @@ class Board:
 
 
 @contextmanager
-def connect(port: str | None = None, *, restarting: bool = False) -> Iterator[Board]:
+def connect(
+    port: str | None = None, *, restarting: bool = False, quiet: bool = False
+) -> Iterator[Board]:
     """The board on `port`, or the one that `--board` means. `restarting` waits for the port."""
     name = url = ports.port_to_use(port)
     with ExitStack() as stack:
         if name == ports.VIRTUAL:
             url = stack.enter_context(closing(VirtualBoard.from_saved_flash())).url
         board = Board(stack.enter_context(closing(Link(name, url, restarting=restarting))))
-        if board.image.fallen_kernels:
+        if board.image.fallen_kernels and not quiet:
             console.note(str(diagnosis.fallen_kernels(name, board.image.fallen_kernels)))
         yield board
-
-
-def _read_result(record: bytes) -> Transcript:
-    result = unpack("record_result", record)
-    first_word = ffi.sizeof("record_result")
-    text_start = first_word + result.word_count * ffi.sizeof("record_word")
-    text_end = text_start + result.text_bytes
-    command_end = text_end + result.command_bytes
-    words = ffi.from_buffer("record_word[]", record[first_word:text_start])
-    command = None
-    if result.command_score != lib.NO_COMMANDS:
-        command = Command.from_c(record[text_end:command_end], result.command_score)
-    text, partial = record[text_start:text_end], record[command_end:]
-    return Transcript.from_c(text, words, result.digest, command, partial)

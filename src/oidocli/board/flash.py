@@ -5,15 +5,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from filelock import FileLock
 
 from oidocli import console
 from oidocli.board import firmware, ports, virtual
 from oidocli.board.client import connect
-from oidocli.board.diagnosis import N16R8
 from oidocli.board.esp_idf import GET_ESP_IDF
-from oidocli.board.flasher import MEBIBYTE, Chip, Flasher
+from oidocli.board.flasher import MEBIBYTE, Flasher, merge_parts
 from oidocli.engine import ImageInfo, inspect_image
 from oidocli.errors import OidoError
 from oidocli.image import partitions
@@ -45,6 +45,20 @@ class _Model:
 
     image: bytes
     words: bytes
+    settings: bytes  # for a partition of their own
+    application_bytes: int  # the room to leave before it
+
+    @classmethod
+    def read(cls, build: Path, application_bytes: int) -> Self:
+        if not (build / "model.bin").is_file():
+            raise OidoError(f"{build} has no model.bin.", "Run `oido build`.")
+        files = [build / name for name in ("model.bin", "words.bin", "settings.bin")]
+        image, words, settings = (file.read_bytes() if file.is_file() else b"" for file in files)
+        return cls(image, words, settings, application_bytes)
+
+    @property
+    def least_flash(self) -> int:
+        return partitions.least_flash(len(self), self.application_bytes)
 
     @property
     def _words_offset(self) -> int:
@@ -58,6 +72,11 @@ class _Model:
         words = (self.words + b"\xff" * 4)[: max(partition.size - self._words_offset, 0)]
         rest = {partition.offset + self._words_offset: words} if words else {}
         return {partition.offset: self.image} | rest
+
+    def settings_part(self, table: list[Partition]) -> dict[int, bytes]:
+        """Other firmware's table may have no place for them."""
+        place = partitions.find_settings(table)
+        return {place.offset: self.settings} if place and self.settings else {}
 
 
 @dataclass(frozen=True)
@@ -75,8 +94,7 @@ class _Contents:
     def is_foreign(self) -> bool:
         """Not so for our own table alone, which an interrupted flashing leaves."""
         if self.application is None:
-            ours = [partitions.layout(0, size) for size in partitions.FLASH_SIZES]
-            return self.table not in [[], *ours]
+            return bool(self.table) and not partitions.is_ours(self.table)
         return self.application != firmware.PROJECT
 
 
@@ -87,14 +105,10 @@ def flash(
     model_only: bool = False,
     confirm: Confirm = lambda _question: False,
     baud: int = FLASH_BAUD,
+    application_bytes: int = partitions.APP_BYTES,
 ) -> FlashReport:
     """Writes the build in a folder. `confirm` is asked before other firmware is replaced."""
-    if not (build / "model.bin").is_file():
-        raise OidoError(f"{build} has no model.bin.", "Run `oido build`.")
-    words = build / "words.bin"
-    model = _Model(
-        (build / "model.bin").read_bytes(), words.read_bytes() if words.is_file() else b""
-    )
+    model = _Model.read(build, application_bytes)
     image = inspect_image(model.image)
     port = ports.port_to_flash(port)
 
@@ -109,6 +123,13 @@ def flash(
             console.note("This port cannot reset the chip. Press the board's RESET (EN) button.")
     ports.remember_flashed(port)
     return FlashReport(port, image, written, _self_test(port, image) if can_ask else None)
+
+
+def merge(build: Path, output: Path, application_bytes: int = partitions.APP_BYTES) -> None:
+    """One file for offset 0 of the smallest board that holds the build, or of a larger one."""
+    model = _Model.read(build, application_bytes)
+    program = firmware.read_parts(build / "firmware")
+    merge_parts(program | _table_and_model(model, model.least_flash), model.least_flash, output)
 
 
 def _flash_virtual(model: _Model, model_only: bool) -> int:
@@ -141,17 +162,18 @@ def _flash_chip(
     with console.progress("Checking the board"):
         chip = flasher.identify()
     try:
-        _check_chip(flasher.port, chip, OCTAL_PSRAM_BYTES if program else image.external_bytes)
+        chip.require_esp32s3(flasher.port)
+        chip.require_psram(flasher.port, OCTAL_PSRAM_BYTES if program else image.external_bytes)
         contents = _read_contents(flasher)
         flash_bytes = None
         if program:
-            _check_flash_size(flasher.port, chip, partitions.least_flash(len(model)))
+            chip.require_flash(flasher.port, model.least_flash)
             flash_bytes = min(chip.flash_bytes or 0, partitions.FLASH_BYTES)
             parts = program | _table_and_model(model, flash_bytes)
             _ask_before_replacing(flasher.port, contents, confirm)
         elif model_only or contents.is_ours:
             parts = _model_part(flasher.port, contents.table, model)
-            _check_flash_size(flasher.port, chip, min(parts) + len(model))
+            chip.require_flash(flasher.port, max(at + len(data) for at, data in parts.items()))
             if not model_only:
                 console.note("The build has no firmware, so the board keeps the one that it has.")
         else:
@@ -166,25 +188,6 @@ def _flash_chip(
     written = flasher.write(parts, flash_bytes)
     flasher.restart()
     return written, bool(program) or contents.is_ours
-
-
-def _check_chip(port: str, chip: Chip, psram_needed: int) -> None:
-    if chip.name != "ESP32-S3":
-        raise OidoError(f"The chip on {port} is {chip.name}, and oido needs an ESP32-S3.", N16R8)
-    if chip.psram_bytes is not None and chip.psram_bytes < psram_needed:
-        needs, has = -(-psram_needed // MEBIBYTE), chip.psram_bytes // MEBIBYTE
-        raise OidoError(f"This build needs {needs} MB of PSRAM, and {port} has {has} MB.", N16R8)
-
-
-def _check_flash_size(port: str, chip: Chip, needed: int) -> None:
-    if chip.flash_bytes is None:
-        raise OidoError(
-            f"The flash chip on {port} does not give its size.",
-            "Disconnect anything wired to GPIO26 to GPIO37, and try again.",
-        )
-    if chip.flash_bytes < needed:
-        needs, has = -(-needed // MEBIBYTE), chip.flash_bytes // MEBIBYTE
-        raise OidoError(f"This build needs {needs} MB of flash, and {port} has {has} MB.", N16R8)
 
 
 def _read_contents(flasher: Flasher) -> _Contents:
@@ -210,8 +213,9 @@ def _ask_before_replacing(port: str, contents: _Contents, confirm: Confirm) -> N
 
 
 def _table_and_model(model: _Model, flash_bytes: int) -> dict[int, bytes]:
-    table = partitions.layout(len(model), flash_bytes)
-    return {partitions.TABLE_OFFSET: partitions.to_binary(table)} | model.parts(table[-1])
+    table = partitions.layout(len(model), flash_bytes, model.application_bytes)
+    parts = model.settings_part(table) | model.parts(table[-1])
+    return {partitions.TABLE_OFFSET: partitions.to_binary(table)} | parts
 
 
 def _model_part(port: str, table: list[Partition], model: _Model) -> dict[int, bytes]:
@@ -227,7 +231,7 @@ def _model_part(port: str, table: list[Partition], model: _Model) -> dict[int, b
             f"partition has {partition.size:,}.",
             "Make the partition larger, or build a smaller model.",
         )
-    return model.parts(partition)
+    return model.settings_part(table) | model.parts(partition)
 
 
 def _self_test(port: str, image: ImageInfo) -> Transcript | None:

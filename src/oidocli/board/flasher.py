@@ -11,9 +11,12 @@ from pathlib import Path
 
 from oidocli import console
 from oidocli.board import ports
+from oidocli.board.diagnosis import N16R8
 from oidocli.errors import OidoError
 
 MEBIBYTE = 1024 * 1024
+
+_ESPTOOL = (sys.executable, "-P", "-m", "esptool")
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,56 @@ class Chip:
     name: str
     flash_bytes: int | None
     psram_bytes: int | None  # esptool sees only PSRAM inside the chip's package
+
+    def require_esp32s3(self, port: str) -> None:
+        if self.name != "ESP32-S3":
+            problem = f"The chip on {port} is {self.name}, and oido needs an ESP32-S3."
+            raise OidoError(problem, N16R8)
+
+    def require_flash(self, port: str, needed: int) -> None:
+        if self.flash_bytes is None:
+            raise OidoError(
+                f"The flash chip on {port} does not give its size.",
+                "Disconnect anything wired to GPIO26 to GPIO37, and try again.",
+            )
+        _require("flash", port, self.flash_bytes, needed)
+
+    def require_psram(self, port: str, needed: int) -> None:
+        if self.psram_bytes is not None:
+            _require("PSRAM", port, self.psram_bytes, needed)
+
+
+def _require(memory: str, port: str, size: int, needed: int) -> None:
+    if size < needed:
+        needs, has = -(-needed // MEBIBYTE), size // MEBIBYTE
+        raise OidoError(f"This build needs {needs} MB of {memory}, and {port} has {has} MB.", N16R8)
+
+
+def merge_parts(parts: Mapping[int, bytes], flash_bytes: int, output: Path) -> None:
+    """With the flash size put into the bootloader's header, as `Flasher.write` does."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [*_ESPTOOL, "--chip", "esp32s3", "merge-bin", "--output", str(output)]
+        command += ["--flash-size", f"{flash_bytes // MEBIBYTE}MB", *_as_files(parts, folder)]
+        done = subprocess.run(command, env=_environment(), capture_output=True, encoding="utf-8")
+    if done.returncode != 0:
+        cause = (done.stdout + done.stderr).strip().rpartition("\n")[2]
+        raise OidoError(f"esptool could not write {output}: {cause}", "Check the free space.")
+
+
+def _as_files(parts: Mapping[int, bytes], folder: str) -> list[str]:
+    """Each offset, then its file."""
+    arguments = []
+    for offset, data in sorted(parts.items()):
+        file = Path(folder, f"{offset:x}.bin")
+        file.write_bytes(data)
+        arguments += [hex(offset), str(file)]
+    return arguments
+
+
+def _environment() -> dict[str, str]:
+    """Its own ESPTOOL_* variables could ask for a chip, or for writing without verifying."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("ESPTOOL_")}
+    return kept | {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8", "NO_COLOR": "1"}
 
 
 class Flasher:
@@ -67,14 +120,9 @@ class Flasher:
                     advance(done - shown)
                     shown = done
 
-            files = []
-            for offset, data in sorted(parts.items()):
-                file = Path(folder, f"{offset:x}.bin")
-                file.write_bytes(data)
-                files += [hex(offset), str(file)]
             size = f"{flash_bytes // MEBIBYTE}MB" if flash_bytes else "keep"
             command = ["--baud", str(self.baud), "write-flash", "--skip-flashed"]
-            command += ["--flash-size", size, *files]
+            command += ["--flash-size", size, *_as_files(parts, folder)]
             output = self._run(*command, on_line=show_progress)
         return sum(int(size) for size in re.findall(r"Wrote (\d+) bytes", output))
 
@@ -91,16 +139,13 @@ class Flasher:
     ) -> str:
         before = "default-reset" if self.can_reset else "no-reset"
         options = [f"--port={self.port}", "--before", before, "--after", after]
-        # Its own ESPTOOL_* variables could ask for a chip, or for writing without verifying.
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("ESPTOOL_")}
-        environment |= {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8", "NO_COLOR": "1"}
         lines = []
         with subprocess.Popen(
-            [sys.executable, "-P", "-m", "esptool", *options, *command],
+            [*_ESPTOOL, *options, *command],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            env=environment,
+            env=_environment(),
             encoding="utf-8",
             errors="replace",
         ) as process:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 
 from oidocli.board.link import Link, Reply, unpack
+from oidocli.board.records import whole_records
 from oidocli.engine import Samples
 from oidocli.errors import OidoError
 from oidocli.native.application import ffi, lib
@@ -53,7 +54,7 @@ class Job:
             waiting_since = time.monotonic()
             moved = self._take_reply() or not (self._audio or self._all_read)  # or has no work
             stalled = 0 if moved else stalled + time.monotonic() - waiting_since
-            for record_kind, record in self._whole_records():
+            for record_kind, record in whole_records(self._output):
                 yield record_kind, record
                 if record_kind == lib.RECORD_END:
                     return
@@ -133,11 +134,3 @@ class Job:
             self._in_flight = dict.fromkeys(later, NOTHING)  # the board will refuse these too
         else:
             self._in_flight = {tag: self._in_flight[tag] for tag in later}
-
-    def _whole_records(self) -> Iterator[tuple[int, bytes]]:
-        while len(self._output) >= ffi.sizeof("record_header"):
-            header = unpack("record_header", self._output)
-            if len(self._output) < header.bytes:
-                return
-            yield header.kind, bytes(self._output[: header.bytes])
-            del self._output[: max(header.bytes, ffi.sizeof("record_header"))]

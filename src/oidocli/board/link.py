@@ -94,6 +94,8 @@ class Link:
             try:
                 # A socket never says how much waits, so ask for the rest of the shortest reply.
                 due = ffi.sizeof("message_progress") + lib.FRAME_CRC_BYTES - self._decoder.filled
+                if self._decoder.filled and self._decoder.message[0] == lib.MESSAGE_AUDIO:
+                    due += lib.PROTOCOL_DATA_BYTES - ffi.sizeof("message_progress")  # mostly full
                 self._decode(port.read(max(port.in_waiting, due, 1)))
             except OSError as error:
                 raise self._lost() from error

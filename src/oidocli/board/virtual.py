@@ -3,13 +3,18 @@
 import select
 import socket
 import threading
+import time
+from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
+from oidocli.board.link import unpack
 from oidocli.board.ports import VIRTUAL
-from oidocli.engine import EXTERNAL_BYTES, INTERNAL_BYTES, aligned, aligned_image
+from oidocli.engine import EXTERNAL_BYTES, INTERNAL_BYTES, Samples, aligned, aligned_image
 from oidocli.errors import OidoError
 from oidocli.image import partitions
 from oidocli.native.application import ffi, lib
@@ -39,10 +44,13 @@ class VirtualBoard:
         flash: bytes,
         internal_bytes: int = INTERNAL_BYTES,
         external_bytes: int = EXTERNAL_BYTES,
+        *,
+        listens: bool = False,
         **port_fields: Any,
     ) -> None:
-        """`port_fields` set other members of the C `app_port`."""
-        self._memory: list[Any] = []  # all that the application points into
+        """`port_fields` set other members of the C `app_port`. Unless it `listens`, the board has
+        no microphone, whatever its settings say."""
+        self._memory: list[Any] = [port_fields]  # all that the application points into
         port = ffi.new("app_port *", {"receive_bytes": RECEIVE_BYTES, **port_fields})
         port.internal = (self._keep(aligned(internal_bytes)), internal_bytes)
         port.external = (self._keep(aligned(external_bytes)), external_bytes)
@@ -50,6 +58,10 @@ class VirtualBoard:
         if model := partitions.find_model(partitions.from_binary(table)):
             mapped = aligned_image(flash[model.offset : model.end])
             port.model, port.model_bytes = self._keep(mapped), len(mapped)
+        port.microphone = lib.MICROPHONE_NONE
+        self.pin_changes: deque[tuple[int, bool]] = deque()
+        if listens:
+            self._wire(port, flash, partitions.find_settings(partitions.from_binary(table)))
         self._app = lib.app_create(self._keep(aligned(lib.app_state_bytes())), port)
         self._link = ffi.new("app_link *")
 
@@ -62,16 +74,42 @@ class VirtualBoard:
             core.start()
 
     @classmethod
-    def from_saved_flash(cls) -> Self:
+    def from_saved_flash(cls, *, listens: bool = False) -> Self:
         if not flash_file().is_file():
             raise OidoError("The virtual board is blank.", f"Run `oido flash {VIRTUAL}`.")
-        return cls(flash_file().read_bytes())
+        return cls(flash_file().read_bytes(), listens=listens)
+
+    @property
+    def room(self) -> int:
+        """How many samples the board can hear now without loss."""
+        return int(lib.app_room(self._app))
+
+    def hear(self, samples: Samples, slot: int = 0) -> None:
+        """As a microphone gives them, at a level that the board's gain brings back to theirs."""
+        frames = np.zeros((len(samples), 2), np.int32)
+        frames[:, slot] = samples.astype(np.int32) << (16 - self._settings.gain_bits)
+        lib.app_hear(self._app, ffi.from_buffer("int32_t[]", frames), len(frames))
+        self._news.set()
 
     def close(self) -> None:
         self._running = False
         for core in self._cores:
             core.join()
         self._listener.close()
+
+    def _wire(self, port: Any, flash: bytes, partition: partitions.Partition | None) -> None:
+        port.microphone = lib.MICROPHONE_NO_SETTINGS
+        if partition is None:
+            return
+        self._settings = unpack("board_settings", flash[partition.offset : partition.end])
+        if lib.settings_are_sound(self._settings):
+            has_none = self._settings.clock == lib.NO_PIN
+            port.settings = self._settings
+            port.microphone = lib.MICROPHONE_NONE if has_none else lib.MICROPHONE_ON
+            changes = self.pin_changes
+            port.set_pin = self._set_pin = ffi.callback(
+                "void(uint32_t, bool)", lambda pin, high: changes.append((pin, bool(high)))
+            )
 
     def _keep(self, memory: Any) -> Any:
         self._memory.append(ffi.from_buffer(memory))
@@ -96,6 +134,7 @@ class VirtualBoard:
 
     def _readable(self, source: socket.socket) -> bool:
         while self._running:
+            lib.app_attend(self._app, int(time.monotonic() * 1000) % (1 << 32))
             if select.select([source], [], [], STOP_CHECK_SECONDS)[0]:
                 return True
         return False

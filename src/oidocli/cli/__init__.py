@@ -10,9 +10,11 @@ from oidocli.cli import (
     bench_librispeech,
     bench_speed,
     build,
+    doctor,
     firmware,
     flash,
     inspect,
+    listen,
     pack,
     profiles,
     quantize,
@@ -36,7 +38,9 @@ training = typer.Typer(help="Train a model. Needs the `train` extra.", no_args_i
 app.command()(build.build)
 app.command()(flash.flash)
 app.command()(transcribe.transcribe)
+app.command()(listen.listen)
 app.command()(setup.setup)
+app.command()(doctor.doctor)
 app.command()(profiles.profiles)
 app.command()(inspect.inspect)
 app.command()(quantize.quantize)

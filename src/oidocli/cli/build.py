@@ -12,6 +12,7 @@ from oidocli.cli.options import (
     LeadingPhrase,
     Model,
 )
+from oidocli.live.choices import DEFAULT_TARGET, LiveChoices
 from oidocli.profile.names import DEFAULT
 from oidocli.words.settings import WordSettings
 
@@ -24,6 +25,19 @@ def build(
     commands: Commands = None,
     command_threshold: CommandThreshold = None,
     leading_phrase: LeadingPhrase = None,
+    target: Annotated[
+        str | None, Option(metavar="BOARD", help=f"The board file. By default, {DEFAULT_TARGET}.")
+    ] = None,
+    pins: Annotated[
+        str | None,
+        Option(
+            metavar="LIST", help="Other wiring: sck=5,ws=4,sd=6 or clk=42,data=41; sda=8,scl=9."
+        ),
+    ] = None,
+    wait_ms: Annotated[
+        int | None,
+        Option(min=300, max=3000, metavar="MS", help="The pause that ends live speech: 800."),
+    ] = None,
     accept_terms: AcceptTerms = False,
     no_firmware: Annotated[bool, Option("--no-firmware", help="Build the model only.")] = False,
 ) -> None:
@@ -32,5 +46,7 @@ def build(
     from oidocli.pipeline.recipe import Recipe
 
     words = WordSettings(hotwords, None, commands, command_threshold, leading_phrase)
-    recipe = Recipe(profile, model, calibrate, words, accept_terms)
+    recipe = Recipe(
+        profile, model, calibrate, words, accept_terms, LiveChoices(target, pins, wait_ms)
+    )
     report.print_built(steps.build(recipe, firmware=not no_firmware))

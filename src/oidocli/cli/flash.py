@@ -32,7 +32,12 @@ def flash(
     build = Build.find(profile)
     build.read_image()  # checks it against its manifest
     done = flashing.flash(
-        build.folder, port, model_only=model_only, confirm=confirm, baud=baud or flashing.FLASH_BAUD
+        build.folder,
+        port,
+        model_only=model_only,
+        confirm=confirm,
+        baud=baud or flashing.FLASH_BAUD,
+        application_bytes=build.manifest.application_bytes,
     )
     change = (
         f"{console.megabytes(done.written_bytes)} written" if done.written_bytes else "no change"

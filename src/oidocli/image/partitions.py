@@ -3,17 +3,22 @@
 import hashlib
 import struct
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from oidocli.errors import OidoError
 from oidocli.native.application import ffi, lib
+from oidocli.profile.names import APPLICATION_KIB
 
 FLASH_BYTES = 16 * 1024 * 1024
 FLASH_SIZES = (FLASH_BYTES // 2, FLASH_BYTES)  # the bootloader refuses a table past the chip's end
 TABLE_OFFSET = 0x8000
 TABLE_BYTES = 0xC00
-APP_OFFSET = 0x10000  # the 28 KiB between the table and here are free for settings
-MODEL_OFFSET = 0x80000
+SETTINGS_OFFSET = 0x9000
+SETTINGS_BYTES = 0x1000
+SETTINGS_NAME: str = ffi.string(lib.SETTINGS_PARTITION).decode()
+APP_OFFSET = 0x10000
+APP_BYTES = APPLICATION_KIB * 1024
+MODEL_OFFSET = APP_OFFSET + APP_BYTES  # unless a profile gives the application more
 MODEL_NAME: str = ffi.string(lib.PROTOCOL_MODEL_PARTITION).decode()
 
 APP, DATA = 0x00, 0x01
@@ -43,27 +48,44 @@ def words_offset(image_bytes: int) -> int:
     return image_bytes + -image_bytes % int(lib.PROTOCOL_WORDS_ALIGNMENT)
 
 
-def least_flash(model_bytes: int) -> int:
-    return next((size for size in FLASH_SIZES if MODEL_OFFSET + model_bytes <= size), FLASH_BYTES)
+def least_flash(model_bytes: int, app_bytes: int = APP_BYTES) -> int:
+    end = APP_OFFSET + app_bytes + model_bytes
+    return next((size for size in FLASH_SIZES if end <= size), FLASH_BYTES)
 
 
-def layout(model_bytes: int = 0, flash_bytes: int = FLASH_BYTES) -> list[Partition]:
+def layout(
+    model_bytes: int = 0, flash_bytes: int = FLASH_BYTES, app_bytes: int = APP_BYTES
+) -> list[Partition]:
     """The model gets all the flash after the application, so one table serves every profile."""
-    room = flash_bytes - MODEL_OFFSET
+    room = flash_bytes - APP_OFFSET - app_bytes
     if model_bytes > room:
         raise OidoError(
             f"The model image is {model_bytes:,} bytes, and a board with {flash_bytes >> 20} MB "
             f"has room for {room:,}.",
-            "Build a smaller model.",
+            "Lower the profile's `application_kib`, or build a smaller model."
+            if app_bytes > APP_BYTES
+            else "Build a smaller model.",
         )
     return [
-        Partition("factory", APP, FACTORY, APP_OFFSET, MODEL_OFFSET - APP_OFFSET),
-        Partition(MODEL_NAME, DATA, UNDEFINED, MODEL_OFFSET, room),
+        Partition(SETTINGS_NAME, DATA, UNDEFINED, SETTINGS_OFFSET, SETTINGS_BYTES),
+        Partition("factory", APP, FACTORY, APP_OFFSET, app_bytes),
+        Partition(MODEL_NAME, DATA, UNDEFINED, APP_OFFSET + app_bytes, room),
+    ]
+
+
+def is_ours(table: Sequence[Partition]) -> bool:
+    """Whether `layout` gives it."""
+    return [replace(part, offset=0, size=0) for part in table] == [
+        replace(part, offset=0, size=0) for part in layout()
     ]
 
 
 def find_model(table: Sequence[Partition]) -> Partition | None:
     return next((part for part in table if (part.type, part.name) == (DATA, MODEL_NAME)), None)
+
+
+def find_settings(table: Sequence[Partition]) -> Partition | None:
+    return next((part for part in table if (part.type, part.name) == (DATA, SETTINGS_NAME)), None)
 
 
 def to_csv(table: Sequence[Partition]) -> str:

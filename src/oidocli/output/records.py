@@ -16,23 +16,30 @@ class JsonWriter(Writer):
 
     def write(self, file: str, results: Iterable[Transcript]) -> None:
         whole = Transcript.join(self._announced(file, results) if self.partial else results)
-        record = {"text": whole.text, "words": _words(whole), "digest": whole.digest}
-        if command := whole.command:
-            record |= {"command": command.text, "command_score": command.score}
-        self._print(file, record)
+        self._print(file, final_record(whole))
 
     def _announced(self, file: str, results: Iterable[Transcript]) -> Iterator[Transcript]:
         shown = ""
         for result in results:
             if result.text or result.partial != shown:
                 shown = result.partial
-                news = {"settled": result.text, "words": _words(result), "partial": shown}
-                self._print(file, news)
+                self._print(file, partial_record(result))
             yield result
 
     def _print(self, file: str, record: dict[str, object]) -> None:
         source = {"profile": self.profile, "device": self.device}
         console.result_json({"file": file} | record | source)
+
+
+def final_record(whole: Transcript) -> dict[str, object]:
+    record = {"text": whole.text, "words": _words(whole), "digest": whole.digest}
+    if command := whole.command:
+        record |= {"command": command.text, "command_score": command.score}
+    return record
+
+
+def partial_record(result: Transcript) -> dict[str, object]:
+    return {"settled": result.text, "words": _words(result), "partial": result.partial}
 
 
 def _words(transcript: Transcript) -> object:

@@ -29,13 +29,17 @@ class TextWriter(Writer):
         return nullcontext(lambda _amount: None)
 
 
+def settled_text(result: Transcript) -> str:
+    parts = [result.text]
+    if command := result.command:
+        parts.append(f"=> {command.text or '(no match)'} [{command.score:.2f}]")
+    return " ".join(filter(None, parts))
+
+
 def _updates(label: str, results: Iterable[Transcript]) -> Iterator[Update]:
     space = ""
     for result in results:
-        parts = [result.text]
-        if command := result.command:
-            parts.append(f"=> {command.text or '(no match)'} [{command.score:.2f}]")
-        if settled := " ".join(filter(None, parts)):
+        if settled := settled_text(result):
             settled, space = space + settled, " "
         partial = result.partial and space + result.partial
         yield console.printable(label + settled), console.printable(partial)

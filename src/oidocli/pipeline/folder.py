@@ -11,15 +11,18 @@ from typing import Any, Self
 
 from oidocli import history
 from oidocli.errors import OidoError
-from oidocli.profile.names import DEFAULT, is_file, name_of
+from oidocli.profile.names import APPLICATION_KIB, DEFAULT, is_file, name_of
 
 MODEL = "model.bin"
 PARTITIONS = "partitions.csv"
 MANIFEST = "manifest.json"
 NOTICE = "NOTICE"
 FIRMWARE = "firmware"
+SETTINGS = "settings.bin"
+MERGED = "merged.bin"  # only from `oido pack --merged`
 WORDS = "words.bin"  # only where there are hot words or commands
 
+_OURS = (MODEL, PARTITIONS, MANIFEST, NOTICE, FIRMWARE, SETTINGS, WORDS, MERGED)
 _MARK = "oido_build"  # the manifest's key that says the folder is ours; its value is the layout's
 _LAYOUT = 1
 _MOST_IMAGE_BYTES = 32 << 20  # all that the chip can map
@@ -52,6 +55,7 @@ class Manifest:
     model_bytes: int
     model_sha256: str
     image_id: int
+    application_bytes: int = APPLICATION_KIB * 1024
     language: str | None = None
     language_model: Origin | None = None
     word_settings: dict[str, Any] = field(default_factory=dict)  # those that are not files
@@ -186,7 +190,7 @@ def replacing(folder: Path) -> Iterator[Path]:
         if old.exists() and not folder.exists():
             old.rename(folder)
         for entry in list(old.iterdir()) if old.exists() else []:
-            if entry.name not in (MODEL, PARTITIONS, MANIFEST, NOTICE, FIRMWARE, WORDS):
+            if entry.name not in _OURS:
                 entry.rename(folder / entry.name)
         shutil.rmtree(work)
 

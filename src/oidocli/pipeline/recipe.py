@@ -8,6 +8,7 @@ from typing import Self
 
 from oidocli import history
 from oidocli.errors import OidoError
+from oidocli.live.choices import LiveChoices
 from oidocli.model.locate import find_checkpoint
 from oidocli.pipeline.cache import file_hash
 from oidocli.pipeline.folder import Origin
@@ -24,6 +25,7 @@ class Recipe:
     calibrate: Path | None = None
     words: WordSettings = WordSettings()  # noqa: RUF009 (frozen)
     accept_terms: bool = False
+    live: LiveChoices = LiveChoices()  # noqa: RUF009 (frozen)
 
     @classmethod
     def latest(cls, reference: str | None = None) -> Self:
@@ -35,12 +37,14 @@ class Recipe:
         words = WordSettings.from_json(saved.get("words", {}))
         given_file = reference if reference and is_file(reference) else None
         accepted = saved.get("accept_terms", False)
-        return cls(given_file or saved["reference"], model, calibrate, words, accepted)
+        live = LiveChoices(**saved.get("live", {}))
+        return cls(given_file or saved["reference"], model, calibrate, words, accepted, live)
 
     def remember(self) -> None:
         paths = {"reference": self.reference, "model": self.model, "calibrate": self.calibrate}
         saved: dict[str, object] = {k: v and str(Path(v).absolute()) for k, v in paths.items()}
         saved["words"] = self.words.to_json()
+        saved["live"] = self.live.given()
         saved["accept_terms"] = self.source.terms is not None  # only a finished step is remembered
         if not is_file(self.reference):
             saved["reference"] = self.reference

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from oidocli import console, history
 from oidocli.board.esp_idf import EspIdfMissingError
 from oidocli.board.firmware import build_firmware
+from oidocli.live.settings import BoardSettings
 from oidocli.native.engine import lib
 from oidocli.paths import PACKAGE
 from oidocli.pipeline import cache
@@ -18,8 +19,10 @@ from oidocli.pipeline.additions import Additions
 from oidocli.pipeline.folder import (
     FIRMWARE,
     MANIFEST,
+    MERGED,
     MODEL,
     PARTITIONS,
+    SETTINGS,
     WORDS,
     Build,
     Manifest,
@@ -64,7 +67,9 @@ def build(recipe: Recipe, *, firmware: bool) -> Build:
     """Quantizes and packs into ./build/NAME, with the firmware if there is an ESP-IDF."""
     folder = destination(recipe.profile.name)
     check_replaceable(folder)
+    settings = BoardSettings(recipe.live.over(recipe.profile.live))
     with _ModelSteps(recipe).packed() as packed, replacing(folder) as draft:
+        _write_settings(settings, packed, draft)
         if firmware:
             try:
                 build_firmware(draft / FIRMWARE)
@@ -75,19 +80,32 @@ def build(recipe: Recipe, *, firmware: bool) -> Build:
     return _finished(folder)
 
 
-def add_firmware(existing: Build) -> Build:
+def add_firmware(existing: Build, *, merged: bool = False) -> Build:
     existing.read_image()  # a damaged one must not pass for a new build
     with replacing(existing.folder) as draft:
         build_firmware(draft / FIRMWARE)
         _copy_model(existing.folder, draft)
+        if merged:
+            from oidocli.board.flash import merge
+
+            merge(draft, draft / MERGED, existing.manifest.application_bytes)
     return _finished(existing.folder)
+
+
+def _write_settings(settings: BoardSettings, packed: Path, draft: Path) -> None:
+    from oidocli.words.lists import command_lines
+
+    *_, offset, size, _flags = (packed / PARTITIONS).read_text("utf-8").split(",")
+    settings.check_fit(int(offset, 16) + int(size, 16))  # where the last partition ends
+    (draft / SETTINGS).write_bytes(settings.encode(command_lines(Build.at(packed).read_words())))
 
 
 def _copy_model(source: Path, draft: Path) -> None:
     for name in (MODEL, PARTITIONS, MANIFEST):
         shutil.copyfile(source / name, draft / name)
-    if (source / WORDS).is_file():
-        shutil.copyfile(source / WORDS, draft / WORDS)
+    for name in (WORDS, SETTINGS):
+        if (source / name).is_file():
+            shutil.copyfile(source / name, draft / name)
     write_notice(draft, Manifest.read(draft))
 
 
@@ -192,7 +210,8 @@ class _ModelSteps:
             known_answer = known_answer_clip(self._language)
             image = pack(integers, profile=name, licence=licence, known_answer=known_answer)
             size = partitions.words_offset(len(image)) + len(words)
-            table = partitions.layout(size, partitions.least_flash(size))
+            app_bytes = self._recipe.profile.application_kib * 1024
+            table = partitions.layout(size, partitions.least_flash(size, app_bytes), app_bytes)
             image_id = Engine(image).describe().image_id  # refuses what a board's RAM cannot hold
             drift = check_drift(self._model, image, check_clip(self._language))
             if stated := self._recipe.source.language:
@@ -211,6 +230,7 @@ class _ModelSteps:
             model_bytes=len(image),
             model_sha256=hashlib.sha256(image).hexdigest(),
             image_id=image_id,
+            application_bytes=app_bytes,
             language=self._language,
             language_model=self._additions.language_origin,
             word_settings=self._additions.word_settings,

@@ -40,6 +40,8 @@ class Document:
 
     def _explain(self, fault: ErrorDetails) -> OidoError:
         *sections, key = fault["loc"]
+        if sections and not hasattr(_section_type(sections[:1]), "model_fields"):
+            sections, key = [], sections[0]  # inside a list, or a section of the user's own keys
         fields = _section_type(sections).model_fields
         where = self.where(*fault["loc"])
         if key not in fields:

@@ -7,6 +7,7 @@ from typing import Any
 
 from oidocli.errors import OidoError
 from oidocli.language import BUNDLED, PUBLISHED
+from oidocli.live.choices import LiveChoices
 from oidocli.paths import bundled
 from oidocli.profile.document import Document
 from oidocli.profile.names import bundled_names, is_file, name_of
@@ -33,6 +34,8 @@ class Profile:
     quantize: Quantization
     language_model: LanguageModelChoice | None  # `file` is an absolute path, or PUBLISHED
     words: WordSettings
+    live: LiveChoices
+    application_kib: int
     measured: Figures | None
     paper: PaperFigures | None
 
@@ -41,6 +44,8 @@ class Profile:
         """Changes with whatever changes a build, and not with the profile's folder."""
         sections = [self.model, self.quantize, self.language_model]
         settings = [*(section.model_dump() for section in sections if section), vars(self.words)]
+        settings.append(self.live.given())
+        settings.append({"application_kib": self.application_kib})
         plain = [
             (key, Path(value).name if key == "file" or isinstance(value, Path) else value)
             for section in settings
@@ -68,6 +73,8 @@ def load_profile(reference: str) -> Profile:
         _quantization(chain),
         _language_model(chain),
         _words(chain),
+        _live(chain),
+        _application_kib(chain),
         chain[0].content.measured,
         chain[0].content.paper,
     )
@@ -144,6 +151,20 @@ def _words(chain: list[Document]) -> WordSettings:
             is_path = value and name in ("hotwords", "commands")
             settings[name] = _beside(document, value) if is_path else value
     return WordSettings(**settings)
+
+
+def _live(chain: list[Document]) -> LiveChoices:
+    settings: dict[str, Any] = {}
+    for document in reversed(chain):
+        settings |= document.content.model_dump(
+            include=set(vars(LiveChoices())), exclude_unset=True
+        )
+    return LiveChoices(**settings)
+
+
+def _application_kib(chain: list[Document]) -> int:
+    given = (one for one in chain if "application_kib" in one.content.model_fields_set)
+    return next(given, chain[0]).content.application_kib
 
 
 def _model(chain: list[Document]) -> ModelSource:

@@ -5,6 +5,7 @@ from pathlib import Path
 from oidocli.paths import bundled
 
 DEFAULT = "int8-lm"
+APPLICATION_KIB = 448  # of flash, unless a profile reserves more
 SUFFIXES = (".yaml", ".yml")
 
 

@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from oidocli.profile.names import APPLICATION_KIB
 from oidocli.profile.quantizing import Settings
 
 
@@ -118,5 +119,22 @@ class ProfileFile(Section):
     commands: str | None = Field(None, min_length=1, description="the path of a text file")
     command_threshold: float | None = Field(None, ge=0, le=1, description="a number from 0 to 1")
     leading_phrase: str | None = Field(None, description="text, such as `computer`")
+    target: str | None = Field(None, description="a board file's name, such as `devkitc-n16r8`")
+    pins: str | None = Field(None, max_length=200, description="text, such as `sck=5,ws=4,sd=6`")
+    wait_ms: int | None = Field(None, ge=300, le=3000, description="a whole number, 300 to 3000")
+    gain_db: int | None = Field(
+        None, ge=0, le=36, multiple_of=6, description="a multiple of 6, from 0 to 36"
+    )
+    actions: dict[str, str] | None = Field(
+        None, description="a section of lines such as `turn on the light: on 7`"
+    )
+    active_low: list[int] | None = Field(None, description="a list of pins, such as `[7, 15]`")
+    application_kib: int = Field(
+        APPLICATION_KIB,
+        ge=APPLICATION_KIB,
+        le=15360,
+        multiple_of=64,
+        description="a multiple of 64, from 448 to 15360",
+    )
     measured: Figures | None = Field(None, description="a section of `key: value` lines")
     paper: PaperFigures | None = Field(None, description="a section of `key: value` lines")

@@ -2,6 +2,7 @@
 
 import struct
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -123,10 +124,17 @@ class Machine:
         """A copy of `count` elements."""
         return self._view(address, count * np.dtype(dtype).itemsize).copy().view(dtype)
 
-    def call(self, symbol: str, *arguments: int | float, limit: int = 10_000_000_000) -> int:
+    def call(
+        self,
+        symbol: str,
+        *arguments: int | float,
+        limit: int = 10_000_000_000,
+        meanwhile: Callable[[], None] | None = None,
+    ) -> int:
         """Calls a function whose arguments are 32-bit words, and returns its result as signed.
 
-        A call that takes more than `limit` instructions is a runaway.
+        A call that takes more than `limit` instructions is a runaway. `meanwhile` stands for the
+        other core: it runs about every millisecond of the chip's time.
         """
         words = [_word(argument) for argument in arguments]
         on_stack = np.array(words[lib.SIM_REGISTER_ARGUMENTS :], np.uint32)
@@ -135,13 +143,16 @@ class Machine:
         in_registers = (words + [0] * lib.SIM_REGISTER_ARGUMENTS)[: lib.SIM_REGISTER_ARGUMENTS]
         lib.sim_call(self._cpu, self.address(symbol), stack, in_registers)
         state = self._state
-        while (stop := lib.sim_run(self._cpu, _SLICE, state)) != lib.SIM_RETURNED:
+        step = timing.CLOCK_HZ // 1000 if meanwhile else _SLICE
+        while (stop := lib.sim_run(self._cpu, step, state)) != lib.SIM_RETURNED:
             if stop == lib.SIM_FAULT:
                 raise self._error(ffi.string(state.fault).decode(), state.address)
             if state.instructions > limit:
                 raise self._error(f"a runaway, past {limit:,} instructions", state.address)
             if stop == lib.SIM_UNDECODED:
                 self._decode_from(state.address)
+            elif meanwhile:
+                meanwhile()
         return int(ffi.cast("int32_t", state.result))
 
     def reset(self) -> None:

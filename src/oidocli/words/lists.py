@@ -52,6 +52,18 @@ def compile_words(settings: WordSettings, speller: Speller) -> bytes:
     return lists
 
 
+def command_lines(lists: bytes) -> list[str]:
+    """The lines that the engine can report, from what `compile_words` gives."""
+    while lists:
+        header = ffi.from_buffer("oido_phrases *", lists)
+        if header.kind == lib.OIDO_COMMANDS:
+            table = lists[ffi.sizeof("oido_phrases") :][: header.count * ffi.sizeof("oido_phrase")]
+            starts = [phrase.line for phrase in ffi.from_buffer("oido_phrase[]", table)]
+            return [lists[start : lists.index(0, start)].decode() for start in starts]
+        lists = lists[header.bytes :]
+    return []
+
+
 def _read_lines(path: Path) -> Iterator[_Line]:
     try:
         with path.open("rb") as file:

@@ -1,7 +1,8 @@
 /* fuzz_application SEED ROUNDS
  *
  * Each round throws noise, damaged frames and sound frames with wild fields at the application,
- * and then requires a well-behaved job to give the right results. The worker has its own thread.
+ * with any sound in its microphone, and then requires a well-behaved job to give the right results.
+ * The worker has its own thread.
  */
 #include <assert.h>
 #include <pthread.h>
@@ -11,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "app.h"
+#include "live.h"
 #include "stand_in_engine.h"
 
 #define MOST_SAMPLES 6000
@@ -20,6 +21,7 @@ static app_state *app;
 static app_link *link_to_host;
 static frame_decoder replies;
 static message_progress progress; /* the latest */
+static message_live live;
 static atomic_bool stopping;
 static uint64_t random_state;
 
@@ -62,13 +64,40 @@ static uint32_t near(uint32_t value) {
     return below(8) == 0 ? below(1ull << 32) : below(2) ? value : value + below(2048) - 1024;
 }
 
+static void print(const char *text, size_t bytes) {
+    assert(bytes > 0 && text[bytes - 1]);
+}
+
+static void draw(const uint8_t *data, size_t bytes) {
+    assert(bytes > 1 && (data[0] == 0x00 || data[0] == 0x40));
+}
+
+/* Bursts of full-scale noise between silences, and a host that asks for any position. */
+static void make_noise(void) {
+    static uint32_t now_ms, calls;
+    int32_t frames[2 * 600];
+    const bool is_loud = calls++ % 50 > 40;
+    for (size_t i = 0; i < sizeof frames / sizeof *frames; i++)
+        frames[i] = !is_loud ? 0 : below(2) ? (int32_t)below(1ull << 32) : INT32_MIN;
+    app_hear(app, frames, below(601));
+    app_attend(app, now_ms += below(2000));
+
+    const message_listen listen = {
+        {MESSAGE_LISTEN, PROTOCOL_VERSION, 0}, 1, below(64) == 0, near(live.output_offset)};
+    const message_recall recall = {{MESSAGE_RECALL, PROTOCOL_VERSION, 0}, near(live.samples_taken)};
+    send(&listen, sizeof listen);
+    memcpy(&live, replies.message, sizeof live);
+    send(&recall, sizeof recall);
+}
+
 static void misbehave(void) {
+    make_noise();
     uint8_t data[3 * FRAME_BYTES], frame[FRAME_BYTES];
     const uint32_t zeros = 1 + below(2000);
     for (size_t i = 0; i < sizeof data; i++)
         data[i] = below(zeros) ? (uint8_t)(below(2) ? 0xFF : 1 + below(255)) : 0;
 
-    const message_feed feed = {{(uint8_t)(below(3) ? MESSAGE_FEED : below(256) & 0x83),
+    const message_feed feed = {{(uint8_t)(below(3) ? MESSAGE_FEED : below(256) & 0x87),
                                 (uint8_t)(below(16) ? PROTOCOL_VERSION : below(256)), 0},
                                near(progress.job),
                                below(8) ? near(progress.samples_taken) : below(4),
@@ -159,9 +188,15 @@ int main(int argc, char **argv) {
     const int rounds = atoi(argv[2]);
 
     static _Alignas(16) uint8_t arena[32768];
-    static int16_t psram[OIDO_WORDS_BYTES / 2];
-    const app_port port = {
-        .model = arena, .internal = {arena, sizeof arena}, .external = {psram, sizeof psram}};
+    static _Alignas(16) uint8_t psram[OIDO_WORDS_BYTES + LIVE_BYTES];
+    static const board_settings settings = {.gain_bits = SETTINGS_MOST_GAIN_BITS};
+    const app_port port = {.model = arena,
+                           .internal = {arena, sizeof arena},
+                           .external = {psram, sizeof psram},
+                           .settings = &settings,
+                           .microphone = MICROPHONE_ON,
+                           .print = print,
+                           .draw = draw};
     app = app_create(malloc(app_state_bytes()), &port);
     link_to_host = calloc(1, sizeof *link_to_host);
     pthread_t worker;

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "guess.h"
+
 struct oido_engine {
     oido_config config;
     uint32_t count;
@@ -70,6 +72,12 @@ bool oido_poll(oido_engine *engine, oido_result *result) {
     if (engine->finishing)
         oido_reset(engine);
     return true;
+}
+
+bool oido_poll_guess(oido_engine *engine, oido_result *result, bool (*is_wrong)(void *guesser),
+                     void *guesser) {
+    is_wrong(guesser);
+    return oido_poll(engine, result);
 }
 
 oido_status oido_self_test(oido_engine *engine, oido_result *result) {

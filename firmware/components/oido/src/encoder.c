@@ -75,6 +75,10 @@ void oido_encode(oido_runtime *runtime, const oido_header *header,
     const oido_tensor *tensors = oido_subsample(runtime, oido_image_front(header), spectrogram,
                                                 features, past.continued, &residual);
     for (int32_t block = 0; block < shape->blocks; block++) {
+        if (runtime->is_wrong && runtime->is_wrong(runtime->guesser)) {
+            oido_release(&runtime->memory, mark);
+            return;
+        }
         tensors = oido_feed_forward(runtime, tensors, &residual);
         tensors = oido_attend(runtime, tensors, &past, &residual);
         tensors = oido_convolve(runtime, tensors, &past, &residual);

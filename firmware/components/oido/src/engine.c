@@ -1,5 +1,6 @@
 /* The public interface: memory at load, and the flow of a clip through its windows. */
 #include "encoder.h"
+#include "guess.h"
 #include "log_mel.h"
 
 struct oido_engine {
@@ -202,6 +203,15 @@ bool oido_poll(oido_engine *engine, oido_result *result) {
             oido_reset(engine);
     }
     oido_enter(&engine->runtime, OIDO_STAGE_IDLE);
+    return ready;
+}
+
+bool oido_poll_guess(oido_engine *engine, oido_result *result, bool (*is_wrong)(void *guesser),
+                     void *guesser) {
+    engine->runtime.is_wrong = is_wrong;
+    engine->runtime.guesser = guesser;
+    const bool ready = oido_poll(engine, result);
+    engine->runtime.is_wrong = NULL;
     return ready;
 }
 

@@ -48,3 +48,17 @@ int64_t __divdi3(int64_t dividend, int64_t divisor) {
 int64_t __moddi3(int64_t dividend, int64_t divisor) {
     return dividend - __divdi3(dividend, divisor) * divisor;
 }
+
+/* Clang calls these for the listener's atomics. One core needs no more than a plain access. */
+uint32_t atomic_load_word(const volatile uint32_t *word, int order) __asm__("__atomic_load_4");
+uint32_t atomic_load_word(const volatile uint32_t *word, int order) {
+    (void)order;
+    return *word;
+}
+
+void atomic_store_word(volatile uint32_t *word, uint32_t value,
+                       int order) __asm__("__atomic_store_4");
+void atomic_store_word(volatile uint32_t *word, uint32_t value, int order) {
+    (void)order;
+    *word = value;
+}

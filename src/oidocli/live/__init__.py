@@ -1,0 +1,1 @@
+"""Live speech: a board's settings, and listening to it."""
