@@ -53,6 +53,10 @@ def test_the_simulated_speed_adds_up_and_says_that_it_is_an_estimate(
     assert 0 < speed["rtf"] < speed["pessimistic_rtf"]
     assert min(speed["final_text_seconds"], speed["sram_bytes"], speed["psram_bytes"]) > 0
 
+    [cramped] = records("bench", "speed", short_clip, "--internal-kib", 64)
+    assert cramped["digests"] == speed["digests"]
+    assert cramped["sram_bytes"] < speed["sram_bytes"]
+
     table = succeeds("bench", "speed", short_clip).stdout
     for shown in ("simulated estimate", f"{speed['rtf']:.3f}", "1.97", "feed forward"):
         assert shown in table
