@@ -4,6 +4,7 @@ quantize:
   position_reach: 32  # makes room for the language model within 9.0 MB
 language_model:
   file: english
+  output_bits: 4
 paper:
   size_bytes: 9600000
   wer_test_clean: 3.78

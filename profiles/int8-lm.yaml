@@ -5,6 +5,7 @@ quantize:  # these two make room for the language model within 15.0 MB
   position_reach: 32
 language_model:
   file: english
+  beam: 16
 paper:
   size_bytes: 15300000
   wer_test_clean: 3.33

@@ -10,7 +10,7 @@ from oidocli.image.reader import read_pieces
 from oidocli.language import BUNDLED
 from oidocli.language.model import LanguageModel
 from oidocli.native.engine import ffi, lib
-from oidocli.profile.schema import LanguageModelChoice
+from oidocli.profile.loading import load_profile
 from oidocli.quantize.language import sample
 
 
@@ -35,7 +35,7 @@ def test_a_beam_of_one_is_greedy(int8_build, speech):
 
 
 def test_the_search_agrees_with_a_float_one_and_beats_greedy(engine, image, int8_build, speech):
-    pieces, choice = read_pieces(image), LanguageModelChoice()
+    pieces, choice = read_pieces(image), load_profile("int8-lm").language_model
     model = LanguageModel.load(BUNDLED["english"])
     offsets = choice.bonus - choice.prior * np.log(sample(model)[2])
 
@@ -45,7 +45,9 @@ def test_the_search_agrees_with_a_float_one_and_beats_greedy(engine, image, int8
         def reward(prefix, piece):
             return choice.weight * language.after(prefix)[1][piece] + offsets[piece]
 
-        return spell(pieces, prefix_beam_search(engine.scores(samples), reward, beam=choice.beam))
+        return spell(
+            pieces, prefix_beam_search(engine.scores(samples), reward, beam=choice.beam, tokens=16)
+        )
 
     clips, truth = map(list, zip(*speech, strict=True))
     ours = [engine.transcribe(clip).text for clip in clips]

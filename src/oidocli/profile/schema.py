@@ -42,6 +42,7 @@ class LanguageModelChoice(Section):
     weight: float = Field(0.45, ge=0, le=2, description="a number from 0 to 2")
     prior: float = Field(0.25, ge=0, le=2, description="a number from 0 to 2")
     bonus: float = Field(-0.5, ge=-10, le=10, description="a number from -10 to 10")
+    output_bits: int = Field(8, ge=4, le=8, multiple_of=4, description="8 or 4")
 
 
 class Quantization(Section):

@@ -30,6 +30,7 @@ class Fusion:
     weight: float
     prior: float
     bonus: float
+    output_bits: int = 8  # of the output layer's weights, which bear 4 best
 
 
 def add_language_model(
@@ -54,7 +55,7 @@ def add_language_model(
         tensors.vector(offsets * lib.OIDO_SCORE_UNIT),
         gate_matrix(language.input, embedded, _GATES),
         gate_matrix(language.recurrent, state, _GATES),
-        products.class_scores(products.centred(output), state),
+        products.class_scores(products.centred(output), state, fusion.output_bits),
     )
     shape = {
         "beam": fusion.beam,

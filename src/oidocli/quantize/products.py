@@ -84,12 +84,12 @@ def centred(classes: Linear) -> Linear:
     return Linear(classes.weight - classes.weight.mean(0), classes.bias - classes.bias.mean())
 
 
-def class_scores(classes: Linear, inputs: Encoding) -> Tensor:
+def class_scores(classes: Linear, inputs: Encoding, bits: int = 8) -> Tensor:
     """A matrix that gives scores, padded with classes that have the lowest."""
     spare = -len(classes.bias) % tensors.LANES
     bias = np.pad(classes.bias, (0, spare), constant_values=-1e6)
     padded = Linear(np.pad(classes.weight, [(0, spare), (0, 0)]), bias)
-    return linear(padded, inputs, lib.OIDO_SCORE_UNIT, [places(len(bias))])[0]
+    return linear(padded, inputs, lib.OIDO_SCORE_UNIT, [places(len(bias))], bits)[0]
 
 
 def accumulation(

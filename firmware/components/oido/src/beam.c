@@ -1,7 +1,7 @@
 #include "beam.h"
 
-/* As OIDO_MARGIN, for what is worth a step of the language model. */
-#define STEP_MARGIN (6 * OIDO_NAT)
+/* What is worth a step of the language model lies this far inside the margin. */
+#define STEP_INSET (2 * OIDO_NAT)
 
 /* A hypothesis that the next frame may have. */
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
     oido_beam *beam;
     const oido_pieces *pieces;
     const oido_frame *frame;
-    int32_t width;
+    int32_t width, margin;
     ranking firm;
     ranking hopeful; /* those that only a hot word's unpaid credit speaks for */
 } contest;
@@ -150,7 +150,7 @@ static bool is_promising(const contest *c, const oido_prefix *prefix, int32_t nt
                           oido_score(c->frame, piece) - lead(c);
     oido_hot_progress hot = prefix->hot;
     bool promising =
-        nth < OIDO_PLAIN_CANDIDATES && score + (hot.is_whole ? hot.credit : 0) >= -margin;
+        nth < oido_plain_candidates(beam) && score + (hot.is_whole ? hot.credit : 0) >= -margin;
     if (!promising && beam->hot_words && score + hot.credit >= -OIDO_HOT_REACH) {
         const int32_t paid =
             oido_hot_advance(beam->hot_words, &hot, oido_spell(c->pieces, piece), 0);
@@ -163,7 +163,7 @@ static void offer_extensions(contest *c, int32_t index) {
     const oido_beam *beam = c->beam;
     const oido_prefix *prefix = &beam->hypotheses[index].prefix;
     for (int32_t nth = 0; nth < c->frame->count; nth++) {
-        if (!is_promising(c, prefix, nth, OIDO_MARGIN))
+        if (!is_promising(c, prefix, nth, c->margin))
             continue;
         const int16_t piece = c->frame->candidates[nth];
         oido_hot_progress hot = prefix->hot;
@@ -194,7 +194,7 @@ static bool is_step_due(const contest *c) {
     const oido_beam *beam = c->beam;
     for (int32_t index = 0; index < beam->count; index++)
         for (int32_t nth = 0; !can_extend(beam, index) && nth < c->frame->count; nth++)
-            if (is_promising(c, &beam->hypotheses[index].prefix, nth, STEP_MARGIN))
+            if (is_promising(c, &beam->hypotheses[index].prefix, nth, c->margin - STEP_INSET))
                 return true;
     return false;
 }
@@ -261,13 +261,13 @@ static void adopt_winners(contest *c) {
     oido_hypothesis *next = beam->spare;
     int32_t count = 0;
     for (option *o = c->firm.options; o < c->firm.options + c->firm.count; o++) {
-        if (o->rank >= lead(c) - OIDO_MARGIN)
+        if (o->rank >= lead(c) - c->margin)
             adopt(c, o, &next[count++]);
         else
             offer_as_hopeful(c, o);
     }
     for (const option *o = c->hopeful.options; o < c->hopeful.options + c->hopeful.count; o++)
-        if (o->rank >= lead(c) - OIDO_MARGIN)
+        if (o->rank >= lead(c) - c->margin)
             adopt(c, o, &next[count++]);
     beam->spare = beam->hypotheses;
     beam->hypotheses = next;
@@ -280,6 +280,7 @@ void oido_beam_advance(oido_beam *beam, oido_runtime *runtime, const oido_pieces
     contest *c = oido_take(&runtime->memory.internal, sizeof *c);
     c->beam = beam, c->pieces = pieces, c->frame = frame;
     c->width = oido_max(beam->width, beam->hot_words ? OIDO_HOT_BEAM : 1);
+    c->margin = oido_margin(beam);
     c->firm.count = c->hopeful.count = 0;
 
     for (int32_t index = 0; index < beam->count; index++)

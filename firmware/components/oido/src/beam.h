@@ -12,10 +12,7 @@
 
 /* Hot words need a beam, even where the image asks for none. */
 #define OIDO_HOT_BEAM 8
-/* A hypothesis is dropped when it is this far behind the best. */
-#define OIDO_MARGIN (8 * OIDO_NAT)
-/* Pieces tried in a frame. A hot word may also use the others, down to this far below the best. */
-#define OIDO_PLAIN_CANDIDATES 8
+/* A hot word may use any candidate down to this far below a frame's best. */
 #define OIDO_HOT_REACH (14 * OIDO_NAT)
 
 /* All of a hypothesis but its tokens. */
@@ -43,6 +40,16 @@ typedef struct {
     oido_hypothesis *spare;
     int32_t count;
 } oido_beam;
+
+/* How many of a frame's candidates are tried, besides those that go on with a hot word. */
+static inline int32_t oido_plain_candidates(const oido_beam *beam) {
+    return oido_max(beam->width, OIDO_HOT_BEAM);
+}
+
+/* A hypothesis is dropped when it is this far behind the best: 8 nats, or 11 in the widest beam. */
+static inline int32_t oido_margin(const oido_beam *beam) {
+    return 5 * OIDO_NAT + oido_plain_candidates(beam) * (3 * OIDO_NAT / 8);
+}
 
 int32_t oido_beam_bytes(const oido_shape *shape); /* of external RAM */
 int32_t

@@ -130,7 +130,10 @@ static void expect_language(walk *w, const oido_shape *s) {
     expect(w, OIDO_VECTOR, 1, oido_padded(pieces));
     expect(w, OIDO_MATRIX, 3 * s->language_hidden, s->language_embedding);
     expect(w, OIDO_MATRIX, 3 * s->language_hidden, s->language_hidden);
-    expect(w, OIDO_MATRIX, oido_padded(pieces), s->language_hidden);
+    const bool is_packed = w->index < w->header->tensor_count &&
+                           oido_directory(w->header)[w->index].kind == OIDO_PACKED_MATRIX;
+    expect(w, is_packed ? OIDO_PACKED_MATRIX : OIDO_MATRIX, oido_padded(pieces),
+           s->language_hidden);
 }
 
 static void expect_transducer(walk *w, const oido_shape *s) {

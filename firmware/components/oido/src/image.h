@@ -38,7 +38,8 @@ static inline int32_t oido_position_entries(const oido_shape *shape) {
 static inline int32_t oido_row_scratch_bytes(const oido_shape *shape) {
     const int32_t widest =
         oido_max(oido_max(shape->width, shape->channels), shape->heads * shape->head_width);
-    return shape->weight_bits == 4 ? widest * OIDO_LANES : 2 * shape->width;
+    return oido_max(shape->weight_bits == 4 ? widest * OIDO_LANES : 2 * shape->width,
+                    shape->language_hidden * OIDO_LANES);
 }
 
 static inline int32_t oido_group_bytes(const oido_tensor *matrix) {

@@ -125,7 +125,7 @@ typedef struct {
     oido_tensor embedding;        /* table: a row for each piece, then one that opens a clip */
     oido_tensor offsets;          /* vector: added to each piece's weighted log probability */
     oido_tensor input, recurrent; /* matrices; rows are (reset, update, new) */
-    oido_tensor output;           /* matrix; padding pieces have the lowest bias */
+    oido_tensor output;           /* matrix, maybe packed; padding pieces have the lowest bias */
 } oido_language_tensors;
 
 typedef struct {

@@ -125,7 +125,8 @@ void oido_search_frame(oido_search *search, oido_runtime *runtime, const int16_t
     if (search->beam.hot_words)
         find_candidates(runtime->kernels, &frame, OIDO_MAX_CANDIDATES, OIDO_HOT_REACH);
     else if (search->beam.width > 1)
-        find_candidates(runtime->kernels, &frame, OIDO_PLAIN_CANDIDATES, OIDO_MARGIN);
+        find_candidates(runtime->kernels, &frame, oido_plain_candidates(&search->beam),
+                        oido_margin(&search->beam));
     else
         find_candidates(runtime->kernels, &frame, 1, 0);
     if (frame.count > 0) {
