@@ -11,6 +11,10 @@ model:
 language_model:
   file: published
   beam: 4
+measured:
+  size_bytes: 15192133
+  rtf: 0.31
+  note: Of English stand-ins of the same shape, not of the published files.
 paper:
   rtf: 2.06
   note: Its WER is 13.3 % on Common Voice.

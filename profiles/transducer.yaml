@@ -5,6 +5,10 @@ model:
   language: en
   credit: NVIDIA
   licence: NVIDIA NGC Terms of Use
+measured:
+  size_bytes: 15354591
+  rtf: 0.30
+  note: Of a stand-in of the same shape, not of NVIDIA's weights.
 paper:
   size_bytes: 15500000
   wer_test_clean: 2.99

@@ -85,6 +85,7 @@ def test_a_terminal_is_asked(monkeypatch, capsys, answer):
 def test_a_renamed_copy_keeps_its_language_and_its_terms():
     Path("oido_es.tnm").rename("copia (1).tnm")
     assert "--accept-terms" in fails("build", "--model", "copia (1).tnm")
+    assert "--profile spanish" in fails("build", "--model", "copia (1).tnm", "--accept-terms")
     succeeds("quantize", "--profile", "int8", "--model", "copia (1).tnm", "--accept-terms")
     succeeds("pack")
     manifest = json.loads(Path("build", "int8", "manifest.json").read_bytes())

@@ -91,8 +91,7 @@ class Additions:
                 raise OidoError(
                     f"{checkpoint.name} has another vocabulary than the language model "
                     f"{path.name}.",
-                    "Build without one (`--profile int8`). Or run `oido train lm TEXT --model "
-                    f"{checkpoint}`, and name its output under `language_model:` in a profile.",
+                    f"Build without one (`--profile int8`). Or {_how_to_get_one(checkpoint)}.",
                 )
         del settings["file"]
         return model, Fusion(**settings)
@@ -105,6 +104,15 @@ class Additions:
             self._words.refuse_for_transducer()
         pieces = acoustic.pieces
         return compile_words(self._words, Speller(pieces, self._recipe.language(pieces)))
+
+
+def _how_to_get_one(checkpoint: Path) -> str:
+    if checkpoint.suffix.lower() == ".tnm":  # it holds no tokenizer to train with
+        return "use the .tlm file that is published with it, as `--profile spanish` does"
+    return (
+        f"run `oido train lm TEXT --model {checkpoint}`, and name its output under "
+        "`language_model:` in a profile"
+    )
 
 
 def _hash(path: Path) -> str:
