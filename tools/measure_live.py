@@ -1,4 +1,4 @@
-"""Measures live speech with the last build, on LibriSpeech dev sentences. See docs/live.md.
+"""Measures live speech with a build, on LibriSpeech dev sentences. See docs/live.md.
 
 python tools/measure_live.py accuracy LibriSpeech/dev-clean NOISE... [--sentences N] [--snr DB]
 python tools/measure_live.py delay LibriSpeech/dev-clean [--sentences N]
@@ -163,10 +163,11 @@ def main() -> None:
     parser.add_argument("what", choices=["accuracy", "delay"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("noises", type=Path, nargs="*")
+    parser.add_argument("--profile")
     parser.add_argument("--sentences", type=int, default=20)
     parser.add_argument("--snr", type=float, default=20)
     args = parser.parse_args()
-    image = Build.find().read_image()
+    image = Build.find(args.profile).read_image()
     if args.what == "accuracy":
         accuracy(image, args.folder, args.noises, args.sentences, args.snr)
     else:

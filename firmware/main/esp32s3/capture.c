@@ -6,9 +6,9 @@
 #include "freertos/FreeRTOS.h"
 #include "freertos/task.h"
 
-/* 60 ms in all. Nothing on this core outranks the task for that long. */
+/* 40 ms in all. Nothing on this core outranks the task for that long. */
 #define BUFFER_FRAMES 80
-#define BUFFERS 12
+#define BUFFERS 8
 #define PRIORITY 10
 #define STACK_BYTES 2560
 
