@@ -9,8 +9,9 @@ import pytest
 from oidocli.errors import OidoError
 from oidocli.simulator.isa.decoder import decode
 from oidocli.simulator.isa.pie import PIE
-from oidocli.simulator.isa.scalar import SCALAR
+from oidocli.simulator.isa.scalar import MAC16, SCALAR
 from oidocli.simulator.lowering import step_number
+from oidocli.simulator.machine import Machine
 from oidocli.simulator.program import Program
 
 
@@ -47,8 +48,14 @@ def test_decoder_agrees_with_capstone():
             assert (size, name, operands) == (row.length, ours[0][:31], ours[2])
 
 
+def test_gccs_multiply_accumulate(link):
+    """GNU as wrote these bytes for wsr.acclo a2; mula.aa.ll a3, a4; rsr.acclo a2."""
+    machine = Machine(link({"f": ".byte 0x20, 0x10, 0x13, 0x44, 0x03, 0x78, 0x20, 0x10, 0x03"}))
+    assert machine.call("f", 5, 0x1234FFFE, 300) == 5 - 2 * 300
+
+
 def test_no_word_is_two_instructions():
-    rows = (*SCALAR, *PIE)
+    rows = (*SCALAR, *MAC16, *PIE)
     overlapping = [
         (first.name, second.name)
         for n, first in enumerate(rows)
@@ -59,7 +66,7 @@ def test_no_word_is_two_instructions():
 
 
 def test_the_core_has_every_step():
-    assert all(step_number(step) for row in (*SCALAR, *PIE) for step in row.steps)
+    assert all(step_number(step) for row in (*SCALAR, *MAC16, *PIE) for step in row.steps)
 
 
 @pytest.mark.parametrize(

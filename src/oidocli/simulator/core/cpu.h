@@ -46,7 +46,7 @@ typedef struct {
     vector q[8];
     lane_sums qacc;
     int64_t accx;
-    uint32_t sar, sar_byte;
+    uint32_t sar, sar_byte, acclo;
     float f[16];
     uint64_t float_ready[16]; /* on the pipeline's clock */
     bool b[16];

@@ -40,7 +40,7 @@ static uint32_t divisor(sim_cpu *cpu, uint32_t value) {
     F(slli, (uint64_t)X << op->imm) F(srai, SX >> op->imm) F(srli, X >> op->imm)                   \
     F(extui, X >> op->imm & ((1u << op->select) - 1))                                              \
     F(srl, (uint64_t)X >> SAR) F(sra, (int64_t)SX >> SAR) F(sll, (uint64_t)X << 32 >> SAR)         \
-    F(src, ((uint64_t)X << 32 | Y) >> SAR) F(rsr_sar, SAR)
+    F(src, ((uint64_t)X << 32 | Y) >> SAR) F(rsr_sar, SAR) F(rsr_acclo, cpu->r.acclo)
 
 #define SHIFT_AMOUNTS(F)                                                                           \
     F(ssr, X & 31) F(ssl, 32 - (X & 31)) F(ssa8l, 8 * (X & 3)) F(ssa8b, 32 - 8 * (X & 3))          \
@@ -98,6 +98,15 @@ STEP(l32r) {
     cpu->a[op->d] = (uint32_t)op->imm;
 }
 
+STEP(wsr_acclo) {
+    cpu->r.acclo = X;
+}
+
+/* The accumulator wraps, so its low word does not depend on the rest. */
+STEP(mula_aa_ll) {
+    cpu->r.acclo += (uint32_t)((int16_t)X * (int16_t)Y);
+}
+
 STEP(nop) {
     (void)cpu, (void)op;
 }
@@ -107,5 +116,7 @@ const named_step integer_steps[] = {RESULTS(LISTED) SHIFT_AMOUNTS(LISTED) BOOLEA
                                     NAMED(s16i),
                                     NAMED(s32i),
                                     NAMED(l32r),
+                                    NAMED(wsr_acclo),
+                                    NAMED(mula_aa_ll),
                                     NAMED(nop),
                                     {0}};

@@ -6,7 +6,7 @@ from functools import cache
 
 from oidocli.simulator.isa.encoding import Instruction, Operand, Origin, Register, length_of
 from oidocli.simulator.isa.pie import PIE
-from oidocli.simulator.isa.scalar import SCALAR
+from oidocli.simulator.isa.scalar import MAC16, SCALAR
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def decode(code: bytes, address: int = 0) -> Decoded | None:
 @cache
 def _by_mask() -> dict[int, dict[int, Instruction]]:
     tables: dict[int, dict[int, Instruction]] = defaultdict(dict)
-    for instruction in (*SCALAR, *PIE):
+    for instruction in (*SCALAR, *MAC16, *PIE):
         tables[instruction.mask][instruction.opcode] = instruction
     return tables
 

@@ -163,3 +163,10 @@ def _floating_point() -> Iterator[Instruction]:
 
 
 SCALAR = (*_arithmetic(), *_shifts(), *_memory(), *_control(), *_floating_point())
+
+# As much of the MAC16 option as GCC emits for a 16-bit product and a sum. Clang emits none.
+MAC16 = (
+    *_one(0x031000, "rsr.acclo", _DT, late=("d",)),
+    *_one(0x131000, "wsr.acclo", _XT),
+    *_one(0x780004, "mula.aa.ll", _XS, _YT),
+)
