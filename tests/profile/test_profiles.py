@@ -36,7 +36,7 @@ def test_profiles_offer_the_quantizers_settings_with_its_defaults():
 def test_the_manual_lists_every_key_and_no_other():
     keys = set()
     for name, field in ProfileFile.model_fields.items():
-        inner = getattr(get_args(field.annotation)[0], "model_fields", None)
+        inner = getattr(next(iter(get_args(field.annotation)), None), "model_fields", None)
         keys |= {f"{name}.{key}" for key in inner} if inner else {name}
     page = (Path(__file__).parents[2] / "docs" / "profiles.md").read_text("utf-8")
     first_cells = re.findall(r"^\|([^|]*)", page.partition("## Keys")[2], re.MULTILINE)

@@ -39,9 +39,8 @@ def flash(
         baud=baud or flashing.FLASH_BAUD,
         application_bytes=build.manifest.application_bytes,
     )
-    change = (
-        f"{console.megabytes(done.written_bytes)} written" if done.written_bytes else "no change"
-    )
+    size = console.megabytes if done.written_bytes >= 100_000 else console.kibibytes
+    change = f"{size(done.written_bytes)} written" if done.written_bytes else "no change"
     console.result(f"Flashed {done.image.profile} to {done.port}: {change}.")
     if done.self_test:
         console.result(f'Self-test passed: the board heard "{done.self_test.text}".')
