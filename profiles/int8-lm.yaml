@@ -6,6 +6,11 @@ quantize:  # these two make room for the language model within 15.0 MB
 language_model:
   file: english
   beam: 16
+measured:
+  size_bytes: 14975441
+  wer_test_clean: 3.39
+  wer_test_other: 7.14
+  rtf: 0.33
 paper:
   size_bytes: 15300000
   wer_test_clean: 3.33
