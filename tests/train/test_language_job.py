@@ -5,6 +5,7 @@ import pytest
 
 pytest.importorskip("lightning", reason="needs the train extra")
 
+from support.command import succeeds
 from support.float_search import FloatLanguage
 
 from oidocli import console
@@ -54,6 +55,15 @@ def test_a_killed_run_resumes_and_ends_as_an_unbroken_one(text, tmp_path, monkey
     seen, unseen = Vocabulary.read(CHECKPOINT).encode([LINES[0], "mat the on sat cat the"])
     language = FloatLanguage(model)
     assert language.sentence(seen) > -4 and language.sentence(unseen) < -15
+
+
+def test_the_command_trains_a_model_that_a_build_takes(text, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    small = ["--hidden", 24, "--embedding", 8, "--passes", 0.5, "--threads", 1]
+    assert "perplexity" in succeeds("train", "lm", text, "--model", CHECKPOINT, *small).stdout
+    Path("mine.yaml").write_text("extends: int8-lm\nlanguage_model:\n  file: language-model.npz\n")
+    succeeds("build", "--profile", "mine.yaml", "--model", CHECKPOINT, "--no-firmware")
+    assert "language-model.npz" in Path("build/mine/NOTICE").read_text()
 
 
 def test_mistakes_are_named_before_training(text, tmp_path):

@@ -58,5 +58,5 @@ def train_language_model(
 
         loss = fit(recipe, checkpoint, report, threads=threads)
     recipe.export(bound_to).save(output)
-    checkpoint.unlink()
+    checkpoint.unlink(missing_ok=True)  # a short run saves none
     return math.exp(loss)
