@@ -21,7 +21,8 @@ def contents(folder):
 def test_a_build_without_esp_idf_has_the_model_and_says_what_is_missing(warm_cache, default_build):
     done = succeeds("build")
     folder = Path("build", "int8-lm")
-    assert set(contents(folder)) == {"model.bin", "partitions.csv", "manifest.json", "NOTICE"}
+    files = {"model.bin", "partitions.csv", "settings.bin", "manifest.json", "NOTICE"}
+    assert set(contents(folder)) == files
     assert contents(folder) == contents(default_build.folder)
     assert "ESP-IDF" in done.stderr
     assert len(done.stderr.splitlines()) == 1
