@@ -1,7 +1,7 @@
 description: English, 4-bit, with a language model
 extends: int4
 quantize:
-  position_reach: 32  # makes room for the language model within 9.0 MB
+  position_reach: 32
 language_model:
   file: english
   output_bits: 4

@@ -2,7 +2,6 @@ description: English, with a language model, giving text while the speaker talks
 extends: int8
 quantize:
   streaming: true
-  look_ahead_frames: 16
   front_end_rank: 64
 language_model:
   file: english

@@ -19,7 +19,7 @@ from oidocli.quantize.transducer import quantize_transducer
 FRAMES_A_SECOND = SAMPLE_RATE // (lib.OIDO_HOP_SAMPLES * lib.OIDO_SUBSAMPLING)
 
 
-_STREAM_OF_ANY_MODEL = 32, 32, 128  # chunk, look-ahead and left context
+_STREAM_OF_ANY_MODEL = 32, 16, 128  # chunk, look-ahead and left context
 
 
 def quantize(model: Conformer, calibration: Sequence[Samples], settings: Settings) -> IntegerModel:
