@@ -2,6 +2,11 @@ description: English, 8-bit weights, a cheaper front end
 extends: int8
 quantize:
   front_end_rank: 64
+measured:
+  size_bytes: 13720081
+  wer_test_clean: 3.65
+  wer_test_other: 8.16
+  rtf: 0.21
 paper:
   wer_test_clean: 10.63
   wer_test_other: 22.42

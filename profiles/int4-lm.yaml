@@ -5,6 +5,11 @@ quantize:
 language_model:
   file: english
   output_bits: 4
+measured:
+  size_bytes: 8755985
+  wer_test_clean: 3.56
+  wer_test_other: 7.66
+  rtf: 0.29
 paper:
   size_bytes: 9600000
   wer_test_clean: 3.78

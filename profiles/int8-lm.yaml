@@ -10,7 +10,7 @@ measured:
   size_bytes: 14975441
   wer_test_clean: 3.39
   wer_test_other: 7.14
-  rtf: 0.33
+  rtf: 0.32
 paper:
   size_bytes: 15300000
   wer_test_clean: 3.33

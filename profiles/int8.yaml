@@ -5,6 +5,11 @@ model:
   language: en
   credit: NVIDIA
   licence: CC-BY-4.0
+measured:
+  size_bytes: 13885969
+  wer_test_clean: 3.63
+  wer_test_other: 8.08
+  rtf: 0.22
 paper:
   size_bytes: 14000000
   wer_test_clean: 3.70

@@ -5,6 +5,11 @@ quantize:
   front_end_rank: 64
 language_model:
   file: english
+measured:
+  size_bytes: 15025489
+  wer_test_clean: 3.73
+  wer_test_other: 8.45
+  rtf: 0.45
 paper:
   wer_test_clean: 4.86
   wer_test_other: 11.03
