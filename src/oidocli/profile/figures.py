@@ -31,7 +31,7 @@ class Cells:
         size = figures.size_bytes and f"{figures.size_bytes / 1e6:.{size_digits}f} MB"
         wers = figures.wer_test_clean, figures.wer_test_other
         wer = "-" if wers == (None, None) else " / ".join(map(two_decimals, wers))
-        return cls(size or "-", wer, "-" if figures.rtf is None else f"{figures.rtf:.3g}")
+        return cls(size or "-", wer, "-" if figures.rtf is None else f"{figures.rtf:.2f}")
 
 
 def two_decimals(value: float | None) -> str:

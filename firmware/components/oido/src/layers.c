@@ -192,8 +192,9 @@ void oido_gate(const oido_runtime *runtime, const oido_tensor *gate, int32_t row
                                           oido_power_of(gate->scale)});
 }
 
-void oido_clear(const oido_sums *sums) {
-    memset(sums->values, 0, (size_t)(sums->rows * sums->width) * sizeof *sums->values);
+void oido_clear(const oido_runtime *runtime, const oido_sums *sums) {
+    /* Nothing outlasts this offset, and vectors are quicker than memset. */
+    runtime->kernels->rectify(sums->values, sums->rows * sums->width, INT16_MIN);
     for (int32_t row = 0; row < sums->rows; row++)
         sums->levels[row] = (oido_level){OIDO_LEAST_EXPONENT, 0};
 }

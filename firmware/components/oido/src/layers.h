@@ -106,7 +106,7 @@ void oido_linear(oido_runtime *runtime, const oido_tensor *matrix, const oido_qu
 void oido_gate(const oido_runtime *runtime, const oido_tensor *gate, int32_t rows,
                const int16_t *values, const int16_t *gates, int16_t *outputs);
 
-void oido_clear(const oido_sums *sums);
+void oido_clear(const oido_runtime *runtime, const oido_sums *sums);
 
 /* sums += inputs . matrix */
 void oido_accumulate(oido_runtime *runtime, const oido_tensor *matrix, const oido_quantized *inputs,

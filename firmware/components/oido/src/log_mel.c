@@ -53,6 +53,7 @@ static inline int16_t logarithm(float value) {
 void oido_log_mel_frame(oido_log_mel *state, const oido_kernels *kernels,
                         oido_spectrum_scratch *scratch, int16_t *bands, int32_t stride) {
     kernels->mel_energies(scratch, state->samples + state->start, state->spectrum, state->mels);
+#pragma GCC unroll 4
     for (const float *energy = scratch->energies, *end = energy + state->mels; energy < end;
          energy++, bands += stride)
         *bands = logarithm(*energy);

@@ -41,6 +41,7 @@ void oido_spectrogram_add(oido_spectrogram *spectrogram) {
     const int32_t mels = spectrogram->mels, stride = spectrogram->stride;
     int16_t *value = spectrogram->values + spectrogram->frames++;
     int32_t sum = 0;
+#pragma GCC unroll 4
     for (int32_t mel = 0; mel < mels; mel++, value += stride)
         sum += *value;
     *value = (int16_t)(sum / mels);
@@ -79,6 +80,7 @@ bool oido_spectrogram_varies(const oido_spectrogram *spectrogram, int32_t frames
 }
 
 static oido_totals with_values(oido_totals totals, const int16_t *values, int32_t count) {
+#pragma GCC unroll 4
     for (const int16_t *end = values + count; values < end; values++) {
         totals.sum += *values;
         totals.squares += (uint32_t)(*values * *values);

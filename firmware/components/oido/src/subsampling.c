@@ -41,6 +41,7 @@ OIDO_OUT_OF_LINE void gather_band(const first_convolution *conv, int32_t mel, in
 #pragma GCC unroll 4
     for (int32_t frame = start; frame < end; frame++)
         *normalised++ = oido_band_normalise(band, values[frame]);
+#pragma GCC unroll 4
     for (const int16_t *frame = frames; frame < frames + 2 * count; frame += 2, patch += OIDO_LANES)
         patch[0] = frame[0], patch[3] = frame[1], patch[6] = frame[2];
 }
@@ -115,14 +116,14 @@ const oido_tensor *oido_subsample(oido_runtime *runtime, const oido_front *front
 
     conv.narrowed.rectified = narrowed.rectified = true;
 
-    oido_clear(residual);
+    oido_clear(runtime, residual);
     oido_add_bias(runtime, &front->projection_bias, residual);
     for (int32_t first = 0; first < residual->rows; first += span) {
         const oido_sums part = oido_sums_part(residual, first, span);
         column.rows = sums.rows = narrowed.rows = part.rows;
         for (int32_t frequency = 0; frequency < frequencies; frequency++) {
             oido_weights_turn(&runtime->weights, &second->taps[2], &projection[frequency]);
-            oido_clear(&sums);
+            oido_clear(runtime, &sums);
             if (frequency > 0) /* the last frequency's upper column is this one's lower */
                 oido_accumulate(runtime, &second->taps[0], &column, &sums);
             for (int32_t tap = 1; tap < 3; tap++) {

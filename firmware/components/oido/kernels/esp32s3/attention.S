@@ -5,11 +5,11 @@
     .align 16
 exponential:
     eight 1
-    eight -(OIDO_EXP_REACH*(1<<OIDO_EXP_BITS))
     eight OIDO_EXP_3
     eight OIDO_EXP_2
     eight OIDO_EXP_1
     eight OIDO_EXP_0
+    eight -(OIDO_EXP_REACH*(1<<OIDO_EXP_BITS))
 
 /* a2 values, a3 length, a4 highest. q0 and q1 hold x, which is never positive, so vprelu multiplies
  * all its lanes, with a shift of its own; q2 and q3 hold the polynomial; constants pass through q4
@@ -19,6 +19,7 @@ kernel exponentiate
     movi a6, exponential
     mov a5, a2
     ee.vld.128.ip q6, a6, 16
+    ld.qr q4, a6, 4 * 16
     ee.vld.128.ip q0, a5, 16
     ee.vld.128.ip q1, a5, 16
     srli a3, a3, 4
@@ -26,7 +27,7 @@ kernel exponentiate
     ssai 15
     ee.zero.accx
     loop a3, 1f
-    ee.vsubs.s16.ld.incp q4, a6, q0, q0, q7
+    ee.vsubs.s16 q0, q0, q7
     ee.vsubs.s16.ld.incp q5, a6, q1, q1, q7
     ee.vmax.s16 q0, q0, q4
     ee.vmax.s16.ld.incp q4, a6, q1, q1, q4
@@ -36,20 +37,18 @@ kernel exponentiate
     ee.vadds.s16 q3, q3, q4
     ee.vprelu.s16 q2, q0, q2, a7
     ee.vprelu.s16 q3, q1, q3, a7
-    ee.vadds.s16 q2, q2, q5
+    ee.vadds.s16.ld.incp q4, a6, q2, q2, q5
     ee.vadds.s16 q3, q3, q5
     ee.vprelu.s16 q2, q0, q2, a7
-    ee.vld.128.ip q4, a6, -4 * 16
     ee.vprelu.s16 q3, q1, q3, a7
     ee.vadds.s16.ld.incp q0, a5, q2, q2, q4
     ee.vadds.s16.ld.incp q1, a5, q3, q3, q4
-    .rept 2
     ee.vmul.s16 q2, q2, q2
     ee.vmul.s16 q3, q3, q3
-    .endr
-    ee.vmulas.s16.accx q2, q6
+    ee.vmul.s16 q2, q2, q2
+    ee.vmul.s16.st.incp q2, a2, q3, q3, q3
+    ee.vmulas.s16.accx.ld.ip q4, a6, -4 * 16, q2, q6
     ee.vmulas.s16.accx q3, q6
-    ee.vst.128.ip q2, a2, 16
     ee.vst.128.ip q3, a2, 16
 1:  movi a2, 0
     ee.srs.accx a2, a2, 0

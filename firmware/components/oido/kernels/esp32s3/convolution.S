@@ -46,9 +46,20 @@ kernel depthwise
     bnez rows_left, .Ldepthwise_row
 end_kernel depthwise
 
+/* Sums a patch, in q0 and q1, for the next 8 channels. Their first weights are in q2 and q3. */
+.macro sum_patch
+    ee.zero.qacc
+    .irp term, 0, 2, 4, 6
+    ee.vsmulas.s16.qacc.ld.incp q2, a8, q2, q0, \term
+    ee.vsmulas.s16.qacc.ld.incp q3, a8, q3, q0, \term + 1
+    .endr
+    ee.vsmulas.s16.qacc.ld.incp q2, a8, q2, q1, 0
+    ee.vsmulas.s16.qacc.ld.incp q3, a8, q3, q1, 1
+.endm
+
 /* a2 outputs, a3 patches, a4 weights, a5 rows, a6 channels, a7 shift */
 kernel convolve_patches
-    srli a6, a6, 3
+    srli a6, a6, 4
     ee.zero.q q7
 .Lpatch:
     mov a8, a4
@@ -56,18 +67,14 @@ kernel convolve_patches
     ee.vld.128.ip q1, a3, 16
     ee.vld.128.ip q2, a8, 16
     ee.vld.128.ip q3, a8, 16
-    ee.zero.qacc
     loop a6, .Lpatch_done
-    .irp term, 0, 2, 4, 6
-    ee.vsmulas.s16.qacc.ld.incp q2, a8, q2, q0, \term
-    ee.vsmulas.s16.qacc.ld.incp q3, a8, q3, q0, \term + 1
-    .endr
-    ee.vsmulas.s16.qacc.ld.incp q2, a8, q2, q1, 0
-    ee.vsmulas.s16.qacc.ld.incp q3, a8, q3, q1, 1
+    sum_patch
     ee.srcmb.s16.qacc q4, a7, 0
+    sum_patch
     ee.vmax.s16 q4, q4, q7
-    ee.vst.128.ip q4, a2, 16
-    ee.zero.qacc
+    ee.srcmb.s16.qacc q5, a7, 0
+    ee.vmax.s16.st.incp q4, a2, q5, q5, q7
+    ee.vst.128.ip q5, a2, 16
 .Lpatch_done:
     addi a5, a5, -1
     bnez a5, .Lpatch
