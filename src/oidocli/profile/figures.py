@@ -31,7 +31,9 @@ class Cells:
         size = figures.size_bytes and f"{figures.size_bytes / 1e6:.{size_digits}f} MB"
         wers = figures.wer_test_clean, figures.wer_test_other
         wer = "-" if wers == (None, None) else " / ".join(map(two_decimals, wers))
-        return cls(size or "-", wer, "-" if figures.rtf is None else f"{figures.rtf:.2f}")
+        return cls(
+            size or "-", wer, "-" if figures.rtf is None else f"{figures.rtf:.3f}".removesuffix("0")
+        )
 
 
 def two_decimals(value: float | None) -> str:
