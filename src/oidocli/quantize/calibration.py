@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -70,7 +69,6 @@ class _Totals:
         if self.products.size:
             self.products += centred.T @ centred
 
-    @cached_property
     def statistics(self) -> Statistics:
         offset = self.sums / self.count
         deviation = np.sqrt(np.maximum(self.squares / self.count - offset**2, 0))
@@ -101,7 +99,7 @@ def calibrate(model: Conformer, clips: Sequence[Samples]) -> dict[str, Statistic
             if name not in totals:
                 totals[name] = _Totals(rows, name.endswith(_MATRIX_INPUTS))
             totals[name].add(rows)
-    return {name: total.statistics for name, total in totals.items()}
+    return {name: total.statistics() for name, total in totals.items()}
 
 
 def _as_rows(activations: dict[str, Floats]) -> Iterator[tuple[str, Floats]]:

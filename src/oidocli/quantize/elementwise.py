@@ -44,11 +44,11 @@ def norm_of_block(norm: Norm) -> Tensor:
 
 def gate_bits(peaks: Reals) -> int:
     """Fraction bits for the input of a sigmoid."""
-    room = 32767 / HEADROOM / max(peaks.max(), 1e-9)
-    return int(np.clip(math.floor(math.log2(room)), 0, lib.OIDO_MAX_GATE_BITS))
+    most: int = lib.OIDO_MAX_GATE_BITS
+    return min(finest_shift(peaks, 32767 / HEADROOM), most)
 
 
-def finest_shift(values: Reals, limit: int = 32767) -> int:
+def finest_shift(values: Reals, limit: float = 32767) -> int:
     """The greatest left shift that keeps these within the limit."""
     return int(np.clip(math.floor(math.log2(limit / max(np.abs(values).max(), 1e-9))), 0, 31))
 
