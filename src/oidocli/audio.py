@@ -16,7 +16,7 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
-from oidocli.errors import OidoError
+from oidocli.errors import OidoError, unreadable
 
 Samples = NDArray[np.int16]
 Packet: TypeAlias = "av.Packet[Any]"
@@ -60,9 +60,7 @@ def stream_audio(path: Path | str) -> Iterator[Samples]:
     except av.FFmpegError as error:
         raise _damaged(name) from error
     except OSError as error:
-        raise OidoError(
-            f"Cannot read {name}: {error.strerror}.", "Give the path of an audio file."
-        ) from error
+        raise unreadable(name, error, "Give the path of an audio file.") from error
 
 
 def _frames(path: Path | str, name: str) -> Iterator[av.AudioFrame]:

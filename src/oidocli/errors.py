@@ -11,3 +11,7 @@ class OidoError(Exception):
 
     def __str__(self) -> str:
         return f"{self.problem} {self.next_step}"
+
+
+def unreadable(name: object, error: OSError, next_step: str = "Check the path.") -> OidoError:
+    return OidoError(f"Cannot read {name}: {error.strerror}.", next_step)

@@ -12,7 +12,7 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.typing import NDArray
 
-from oidocli.errors import OidoError
+from oidocli.errors import OidoError, unreadable
 from oidocli.model.conformer import Floats, Linear
 
 _FORMAT = 1
@@ -86,7 +86,7 @@ class LanguageModel:
                 "Make one with `oido train lm`.",
             ) from error
         except OSError as error:
-            raise OidoError(f"Cannot read {path}: {error.strerror}.", "Check the path.") from error
+            raise unreadable(path, error) from error
 
     def _checked(self) -> "LanguageModel":
         (classes, embedding), (_, hidden) = self.embedding.shape, self.output.weight.shape

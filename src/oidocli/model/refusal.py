@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from oidocli.errors import OidoError
+from oidocli.errors import OidoError, unreadable
 
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = 100
@@ -35,7 +35,7 @@ def naming(path: Path, if_unreadable: str) -> Iterator[None]:
     except Refusal as refusal:
         raise OidoError(f"{path} {refusal.problem}.", refusal.next_step) from refusal
     except OSError as error:
-        raise OidoError(f"Cannot read {path}: {error.strerror}.", if_unreadable) from error
+        raise unreadable(path, error, if_unreadable) from error
 
 
 def damaged(detail: str) -> Refusal:

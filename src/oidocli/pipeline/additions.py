@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from oidocli.errors import OidoError
+from oidocli.errors import OidoError, unreadable
 from oidocli.language import BUNDLED, BUNDLED_CREDIT, PUBLISHED
 from oidocli.model.locate import find_checkpoint
 from oidocli.pipeline.cache import file_hash
@@ -119,4 +119,4 @@ def _hash(path: Path) -> str:
     try:
         return file_hash(path)
     except OSError as error:
-        raise OidoError(f"Cannot read {path}: {error.strerror}.", "Check the path.") from error
+        raise unreadable(path, error) from error

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from oidocli import history
-from oidocli.errors import OidoError
+from oidocli.errors import OidoError, unreadable
 from oidocli.profile.names import APPLICATION_KIB, DEFAULT, is_file, name_of
 
 MODEL = "model.bin"
@@ -138,7 +138,7 @@ def read_image(path: Path, expected_id: int | None = None) -> bytes:
             image = file.read(_MOST_IMAGE_BYTES)
         image_id = inspect_image(image).image_id
     except OSError as error:
-        raise OidoError(f"Cannot read {path}: {error.strerror}.", again) from error
+        raise unreadable(path, error, again) from error
     except OidoError as error:
         raise OidoError(f"{path}: {error.problem}", again) from error
     if expected_id not in (None, image_id):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from oidocli import history
-from oidocli.errors import OidoError
+from oidocli.errors import unreadable
 from oidocli.live.choices import LiveChoices
 from oidocli.model.locate import find_checkpoint
 from oidocli.pipeline.cache import file_hash
@@ -83,9 +83,8 @@ class Recipe:
         try:
             sha256 = file_hash(path)
         except OSError as error:
-            raise OidoError(
-                f"Cannot read {path}: {error.strerror}.",
-                "Give --model the path of a .nemo or .tnm file that you can read.",
+            raise unreadable(
+                path, error, "Give --model the path of a .nemo or .tnm file that you can read."
             ) from error
         return Origin(path.name, sha256, **self.source.model_dump(exclude={"file", "language"}))
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from oidocli.errors import OidoError
+from oidocli.errors import OidoError, unreadable
 from oidocli.train.vocabulary import Vocabulary
 
 Tokens = NDArray[np.int16]
@@ -74,7 +74,7 @@ def _read_lines(path: Path) -> Iterator[str]:
             f"{path} is not UTF-8 text, plain or in an intact .xz file.", "Save it as UTF-8."
         ) from error
     except OSError as error:
-        raise OidoError(f"Cannot read {path}: {error.strerror}.", "Check the path.") from error
+        raise unreadable(path, error) from error
 
 
 def hold_out(corpus: Corpus, tokens: int) -> tuple[Corpus, Corpus]:

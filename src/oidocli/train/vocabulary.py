@@ -6,7 +6,7 @@ from typing import Self
 
 from sentencepiece import SentencePieceProcessor
 
-from oidocli.errors import OidoError
+from oidocli.errors import OidoError, unreadable
 from oidocli.model import nemo_archive
 from oidocli.model.nemo_config import read_config
 from oidocli.model.nemo_pieces import find_tokenizer, read_pieces, sentence_pieces
@@ -38,7 +38,7 @@ class Vocabulary:
                 "Give --model a .nemo checkpoint or a SentencePiece .model file.",
             ) from refusal
         except OSError as error:
-            raise OidoError(f"Cannot read {path}: {error.strerror}.", "Check the path.") from error
+            raise unreadable(path, error) from error
 
     def encode(self, lines: list[str]) -> list[list[int]]:
         if self.tokenizer is None:

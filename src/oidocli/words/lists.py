@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oidocli import console
-from oidocli.errors import OidoError
+from oidocli.errors import OidoError, unreadable
 from oidocli.native.engine import ffi, lib
 from oidocli.words.settings import DEFAULT_STRENGTH, DEFAULT_THRESHOLD, WordSettings
 from oidocli.words.spelling import Speller, UnspellableError
@@ -74,9 +74,7 @@ def _read_lines(path: Path) -> Iterator[_Line]:
         if "\0" in text:
             raise UnicodeError
     except OSError as error:
-        raise OidoError(
-            f"Cannot read {path}: {error.strerror}.", "Give a text file with one phrase a line."
-        ) from error
+        raise unreadable(path, error, "Give a text file with one phrase a line.") from error
     except UnicodeError as error:
         raise OidoError(f"{path} is not UTF-8 text.", "Save it as plain text in UTF-8.") from error
     for number, line in enumerate(text.splitlines(), 1):
