@@ -1,5 +1,6 @@
 """Results on standard output; notes and progress on standard error. Users' text stays text."""
 
+import io
 import json
 import re
 import sys
@@ -14,6 +15,17 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def printable(text: str) -> str:
     """Spells out the characters that a terminal would obey, except tabs and new lines."""
     return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+def one_line(text: str) -> str:
+    """For a file's name, which must not pass for the start of another file's line."""
+    return printable(text).replace("\n", "\\x0a")
+
+
+def results_in_utf8() -> None:
+    """For formats that other programs read, whatever the locale."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def result(text: str) -> None:

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from oidocli.engine import Engine, Samples, inspect_image
 from oidocli.errors import OidoError
 from oidocli.pipeline.folder import Build
+from oidocli.pipeline.starter import build_or_starter
 from oidocli.transcript import Transcript
 from oidocli.words.settings import WordSettings
 
@@ -43,7 +44,12 @@ class FloatDevice:
 
 @contextmanager
 def open_device(
-    profile: str | None, board: bool, port: str | None, words: WordSettings | None = None
+    profile: str | None,
+    board: bool,
+    port: str | None,
+    words: WordSettings | None = None,
+    *,
+    or_starter: bool = False,
 ) -> Iterator[Device]:
     """What `--profile`, `--board` and `--port` ask for. `words` replace the build's own lists."""
     words = None if words == WordSettings() else words
@@ -55,8 +61,9 @@ def open_device(
                 attached.use_words(_compile(build, words))
             yield Device(attached.image.profile, attached.device, 1, attached.results)
     else:
-        build = Build.find(profile)
-        yield _host(build, build.read_words() + (_compile(build, words) if words else b""))
+        with build_or_starter(profile) if or_starter else nullcontext(Build.find(profile)) as build:
+            host = _host(build, build.read_words() + (_compile(build, words) if words else b""))
+        yield host
 
 
 @contextmanager

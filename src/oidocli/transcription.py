@@ -3,7 +3,7 @@ they come."""
 
 import os
 import signal
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, nullcontext
 from threading import Event, Thread
@@ -12,6 +12,8 @@ import numpy as np
 
 from oidocli import console
 from oidocli.audio import STANDARD_INPUT, Samples, stream_audio
+from oidocli.audio.decoding import estimate_seconds
+from oidocli.audio.folders import Recording, recordings_of
 from oidocli.devices import Device
 from oidocli.errors import OidoError
 from oidocli.output import Writer
@@ -19,6 +21,7 @@ from oidocli.relay import Relay
 from oidocli.transcript import Transcript
 
 BLOCKS_AHEAD = 16
+STEPS = 1000  # of the progress bar, for each file
 RESULTS_AHEAD = 1024  # of a file that waits for its turn to be printed
 
 
@@ -26,22 +29,54 @@ class _UnreadableError(OidoError):
     """The fault of one file. A fault of the device ends the whole run."""
 
 
+def find_recordings(arguments: Sequence[str]) -> tuple[list[Recording], bool]:
+    """Also returns whether every folder could be read, and held audio."""
+    recordings, all_found = [], True
+    for argument in arguments:
+        try:
+            recordings += recordings_of(argument)
+        except OidoError as error:
+            console.error(error)
+            all_found = False
+    return recordings, all_found
+
+
 def transcribe_files(device: Device, files: Sequence[str], writer: Writer) -> bool:
     """Returns whether every file could be read."""
     all_read, stopped = True, Event()
     with (
         _interrupt_sets(stopped) if list(files) == [STANDARD_INPUT] else nullcontext(),
-        writer.progress(len(files)) as advance,
+        writer.progress(STEPS * len(files) if any(map(_is_regular, files)) else None) as advance,
         _started(device, files, stopped) as clips,
     ):
         for file, results in zip(files, clips, strict=True):
             try:
-                writer.write(file, results)
+                writer.write(file, _advancing(file, results, advance))
             except _UnreadableError as error:
                 console.error(error)
                 all_read = False
-            advance(1)
     return all_read
+
+
+def _advancing(
+    file: str, results: Iterator[Transcript], advance: Callable[[int], None]
+) -> Iterator[Transcript]:
+    """Moves the bar by STEPS in all, following the words' times through a long file."""
+    seconds = estimate_seconds(file) if console.shows_progress() and _is_regular(file) else None
+    done = 0
+    try:
+        for result in results:
+            if seconds and result.words:
+                reached = min(STEPS, int(STEPS * result.words[-1].end / seconds))
+                advance(reached - done)
+                done = reached
+            yield result
+    finally:
+        advance(STEPS - done)
+
+
+def _is_regular(file: str) -> bool:
+    return file != STANDARD_INPUT and os.path.isfile(file)  # noqa: PTH113 (never raises)
 
 
 @contextmanager
@@ -67,9 +102,9 @@ def _started(
 
 
 def _blocks(file: str, stopped: Event) -> Iterator[Samples]:
-    is_pipe = file == STANDARD_INPUT or not os.path.isfile(file)  # noqa: PTH113 (never raises)
+    blocks = stream_audio(file)
     try:
-        for block in _without_waiting(stream_audio(file)) if is_pipe else stream_audio(file):
+        for block in blocks if _is_regular(file) else _without_waiting(blocks):
             yield block
             if stopped.is_set():
                 return

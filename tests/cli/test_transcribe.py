@@ -39,7 +39,7 @@ def test_bad_files_do_not_stop_the_others(built, clip, device):
     Path("cut.flac").write_bytes(clip.read_bytes()[:40_000])
     with wave.open("none.wav", "wb") as file:
         file.setparams((1, 2, 16000, 0, "NONE", ""))
-    bad = ["gone.wav", "empty.wav", "text.wav", "cut.flac", "build"]
+    bad = ["build", "gone.wav", "empty.wav", "text.wav", "cut.flac"]
 
     done = run("transcribe", *bad, "none.wav", clip, "--json", *device)
     assert done.returncode == 1

@@ -1,13 +1,11 @@
-import io
-import struct
 import subprocess
 import sys
 import tracemalloc
 import wave
 
-import av
 import numpy as np
 import pytest
+from support.audio_files import encoded, wav
 
 from oidocli.audio import read_audio, stream_audio
 from oidocli.errors import OidoError
@@ -25,25 +23,7 @@ CLEAN = np.rint(tones(16000) * 32768).astype(np.int16)
 
 
 def encode(container_format, codec, rate=16000, layout="mono", **options):
-    buffer = io.BytesIO()
-    with av.open(buffer, "w", format=container_format, options=options) as container:
-        stream = container.add_stream(codec, rate=rate, layout=layout)
-        samples = np.repeat(tones(rate), stream.layout.nb_channels).astype(np.float32)
-        frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout=layout)
-        frame.sample_rate, frame.pts = rate, 0
-        container.mux(stream.encode(frame) + stream.encode(None))
-    return buffer.getvalue()
-
-
-def wav(samples, *, rate=16000, bits=None, size=None):
-    """Any array of (samples, channels), with a header that may say anything."""
-    channels = 1 if samples.ndim == 1 else samples.shape[1]
-    block = channels * samples.itemsize
-    tag = 3 if samples.dtype.kind == "f" else 1
-    form = (tag, channels, rate, rate * block, block, bits or 8 * samples.itemsize)
-    size = samples.nbytes if size is None else size
-    header = (b"RIFF", min(size + 36, 2**32 - 1), b"WAVEfmt ", 16, *form, b"data", size)
-    return struct.pack("<4sI8sIHHIIHH4sI", *header) + samples.tobytes()
+    return encoded(tones(rate), container_format, codec, rate, layout, at=rate, **options)
 
 
 @pytest.fixture

@@ -157,7 +157,7 @@ def test_memory_does_not_grow_with_the_recording(tmp_path, kind):
 
     def peak(minutes):
         file = recording(tmp_path / "long.wav", np.zeros(minutes * 60 * 16000, np.int16))
-        writer = TextWriter(False) if kind == "text" else SubtitleWriter(kind, [str(file)], None)
+        writer = TextWriter(False) if kind == "text" else SubtitleWriter(kind, [], None)
         with (tmp_path / "out").open("w") as out, redirect_stdout(out):
             tracemalloc.start()
             transcribe_files(Device("any", "any", 1, results), [str(file)], writer)

@@ -11,14 +11,17 @@ from oidocli.cli.options import (
     Hotwords,
     LeadingPhrase,
     Model,
+    target_names,
 )
 from oidocli.live.choices import DEFAULT_TARGET, LiveChoices
-from oidocli.profile.names import DEFAULT
+from oidocli.profile.names import DEFAULT, bundled_names
 from oidocli.words.settings import WordSettings
 
 
 def build(
-    profile: Annotated[str, Option(metavar=PROFILE, help="See `oido profiles`.")] = DEFAULT,
+    profile: Annotated[
+        str, Option(metavar=PROFILE, help="See `oido profiles`.", autocompletion=bundled_names)
+    ] = DEFAULT,
     model: Model = None,
     calibrate: Calibrate = None,
     hotwords: Hotwords = None,
@@ -26,7 +29,12 @@ def build(
     command_threshold: CommandThreshold = None,
     leading_phrase: LeadingPhrase = None,
     target: Annotated[
-        str | None, Option(metavar="BOARD", help=f"The board file. By default, {DEFAULT_TARGET}.")
+        str | None,
+        Option(
+            metavar="BOARD",
+            help=f"The board file. By default, {DEFAULT_TARGET}.",
+            autocompletion=target_names,
+        ),
     ] = None,
     pins: Annotated[
         str | None,

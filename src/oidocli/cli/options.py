@@ -5,6 +5,9 @@ from typing import Annotated
 
 from typer import BadParameter, Exit, Option
 
+from oidocli.paths import bundled
+from oidocli.profile.names import bundled_names
+
 
 def refuse_together(given: dict[str, object]) -> None:
     """Takes options by their names, of which at most one may be set."""
@@ -21,13 +24,27 @@ def _show_version(asked: bool) -> None:
         raise Exit
 
 
+def profile_names() -> list[str]:
+    """For the shell to complete: the bundled profiles, and the builds in this folder."""
+    return sorted({*bundled_names(), *(path.parent.name for path in Path().glob("build/*/*.bin"))})
+
+
+def target_names() -> list[str]:
+    return sorted(path.stem for path in (bundled("profiles") / "boards").glob("*.yaml"))
+
+
 PROFILE = "NAME|FILE.yaml"
 
 Version = Annotated[
     bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
 ]
 Profile = Annotated[
-    str | None, Option(metavar=PROFILE, help="Which profile. By default, the last one built.")
+    str | None,
+    Option(
+        metavar=PROFILE,
+        help="Which profile. By default, the last one built.",
+        autocompletion=profile_names,
+    ),
 ]
 Model = Annotated[
     Path | None, Option(metavar="PATH", help="A .nemo or .tnm file, in place of the profile's.")

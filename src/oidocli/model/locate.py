@@ -5,6 +5,7 @@ from pathlib import Path
 
 from oidocli.errors import OidoError
 from oidocli.model import download
+from oidocli.profile.names import STARTER
 
 
 def find_checkpoint(
@@ -31,6 +32,7 @@ def find_checkpoint(
             )
         if (folder / file_name).is_file():
             return folder / file_name
+    by_hand += f" Or use the small English model that comes with oido: --profile {STARTER}."
     if url is not None:
         return download.from_url(file_name, url, by_hand)
     if repository is None:

@@ -1,4 +1,4 @@
-"""The forms in which `oido transcribe` gives its results: text, JSON and subtitles."""
+"""The forms in which `oido transcribe` gives its results: text, JSON, CSV and subtitles."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
@@ -13,5 +13,5 @@ class Writer(ABC):
     def write(self, file: str, results: Iterable[Transcript]) -> None:
         """Takes one file's results as they come. They may end in an exception."""
 
-    def progress(self, files: int) -> AbstractContextManager[Callable[[int], None]]:
-        return console.progress("Transcribing", files if files > 1 else None)
+    def progress(self, total: int | None) -> AbstractContextManager[Callable[[int], None]]:
+        return console.progress("Transcribing", total)

@@ -1,12 +1,11 @@
 """SubRip and WebVTT, on standard output or as a file for each recording."""
 
 import html
-import io
-import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from oidocli import console
+from oidocli.audio.folders import Recording
 from oidocli.errors import OidoError
 from oidocli.output import Writer
 from oidocli.output.cues import Cue, make_cues
@@ -33,29 +32,27 @@ def _time(seconds: float, comma: str) -> str:
 
 
 class SubtitleWriter(Writer):
-    def __init__(self, kind: str, files: Sequence[str], folder: Path | None) -> None:
+    def __init__(self, kind: str, recordings: Iterable[Recording], folder: Path | None) -> None:
         """Refuses at once if any file's subtitles would replace something."""
         self._kind = kind
-        self._paths = _destinations(files, folder, kind) if folder else {}
+        self._paths = _destinations(recordings, folder, kind) if folder else {}
 
     def write(self, file: str, results: Iterable[Transcript]) -> None:
         cues = make_cues(word for result in results for word in result.words)
         parts = subtitle_text(cues, self._kind)
         if path := self._paths.get(file):
             _save(parts, path)
-            console.result(str(path))
+            console.result(console.one_line(str(path)))
             return
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")  # what players expect, whatever the locale
         for part in parts:
             print(part, end="", flush=True)
 
 
-def _destinations(files: Sequence[str], folder: Path, kind: str) -> dict[str, Path]:
+def _destinations(recordings: Iterable[Recording], folder: Path, kind: str) -> dict[str, Path]:
     paths, owners = {}, dict[str, str]()
-    for file in files:
-        paths[file] = path = folder / f"{'stdin' if file == '-' else Path(file).stem}.{kind}"
-        name = path.name.casefold()  # as many file systems compare names
+    for file, place in recordings:
+        paths[file] = path = folder / place.parent / f"{place.stem}.{kind}"
+        name = str(path).casefold()  # as many file systems compare names
         if name in owners:
             raise OidoError(
                 f"{owners[name]} and {file} would both be written to {path}.",

@@ -20,12 +20,12 @@ class TextWriter(Writer):
 
     def write(self, file: str, results: Iterable[Transcript]) -> None:
         show = _redraw if sys.stdout.isatty() else _append
-        show(_updates(f"{file}: " if self.names_files else "", results))
+        show(_updates(f"{console.one_line(file)}: " if self.names_files else "", results))
 
-    def progress(self, files: int) -> AbstractContextManager[Callable[[int], None]]:
+    def progress(self, total: int | None) -> AbstractContextManager[Callable[[int], None]]:
         """A bar would erase an unfinished line that reaches the terminal, even through a pipe."""
         if console.shows_progress() and os.path.isfile(sys.stdout.fileno()):  # noqa: PTH113
-            return super().progress(files)
+            return super().progress(total)
         return nullcontext(lambda _amount: None)
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from oidocli.audio import SAMPLE_RATE, Samples, stream_audio
+from oidocli.audio.folders import audio_files
 from oidocli.errors import OidoError
 
-SUFFIXES = (".aac", ".aif", ".aiff", ".flac", ".m4a", ".mp3", ".ogg", ".opus", ".wav", ".webm")
 LEAST_SECONDS = 30
 MOST_SECONDS = 12 * 60
 CLIP_SECONDS = 15
@@ -16,7 +16,7 @@ CLIP_SECONDS = 15
 
 def read_clips(folder: Path) -> list[Samples]:
     """Up to MOST_SECONDS, from files all over the folder and the same ones every time."""
-    files = _audio_files(folder)
+    files = audio_files(folder)
     random.Random(0).shuffle(files)
     file_share = max(2 * CLIP_SECONDS, MOST_SECONDS // len(files)) * SAMPLE_RATE
     clips: list[Samples] = []
@@ -36,20 +36,6 @@ def read_clips(folder: Path) -> list[Samples]:
             "Add more speech, or leave --calibrate out to use the bundled clips.",
         )
     return clips
-
-
-def _audio_files(folder: Path) -> list[Path]:
-    found = [
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and path.is_file()
-    ]
-    if not found:
-        raise OidoError(
-            f"{folder} holds no audio files." if folder.is_dir() else f"{folder} is not a folder.",
-            f"Give --calibrate a folder of speech: {', '.join(SUFFIXES)}.",
-        )
-    return sorted(found, key=Path.as_posix)
 
 
 def _beginning(path: Path, count: int) -> Samples:

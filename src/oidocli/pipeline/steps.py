@@ -2,7 +2,8 @@
 
 import hashlib
 import shutil
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -40,7 +41,7 @@ if TYPE_CHECKING:
 
 # What each step's output depends on, besides its inputs. Packing runs the engine.
 _QUANTIZE_CODE = [
-    "audio.py",
+    "audio/*.py",
     "image/**/*.py",
     "model/**/*.py",
     "quantize/**/*.py",
@@ -78,6 +79,13 @@ def build(recipe: Recipe, *, firmware: bool) -> Build:
         _copy_model(packed, draft)
     recipe.remember()
     return _finished(folder)
+
+
+@contextmanager
+def build_in_cache(recipe: Recipe) -> Iterator[Build]:
+    """A model for this computer, which leaves no folder and is not remembered as the last build."""
+    with _ModelSteps(recipe).packed() as packed:
+        yield Build.at(packed)
 
 
 def add_firmware(existing: Build, *, merged: bool = False) -> Build:

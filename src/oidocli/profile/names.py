@@ -5,6 +5,7 @@ from pathlib import Path
 from oidocli.paths import bundled
 
 DEFAULT = "int8-lm"
+STARTER = "starter"  # its weights are in the package
 APPLICATION_KIB = 448  # of flash, unless a profile reserves more
 SUFFIXES = (".yaml", ".yml")
 
