@@ -58,6 +58,7 @@ def test_files_as_people_save_them(compiled):
     clean = compiled(b"lights on\nlights off\n")
     assert compiled(b"\xef\xbb\xbf# mine\r\n lights on \r\n\r\nlights off") == clean
     assert compiled(b"lights on\rlights off\r") == clean
+    assert compiled(b"lights on;;\n;;\nlights off,\t\nlights on\n") == clean
     names = compiled(b"ada\nbo\ncy", "hotwords")
     assert compiled(b"Ada, Bo;\tCy", "hotwords") == names
     assert compiled(b"1. Ada\n2) Bo\n* Cy", "hotwords") == names
@@ -71,13 +72,15 @@ def test_files_as_people_save_them(compiled):
         (b"caf\xe9", "not UTF-8"),
         (b"lights on\n\nwake me at 7:30", "line 3: the model cannot spell `7:30`"),
         (b"on and " * 40, "line 1: this phrase is over 200 bytes"),
+        (b"lights on;lights off", "line 1: a semicolon or a tab"),
+        (b"1.\tlights on\nlights off\t7", "line 2: a semicolon or a tab"),
         (b"a\n" * 600_000, "too long"),
         (
             b"\n".join(b"set the dial to %d and %d" % divmod(n, 100) for n in range(3000)),
             "too long",
         ),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_bad_files_name_the_cause(compiled, data, cause):
     with pytest.raises(OidoError, match=cause):

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,23 +29,23 @@ def compile_words(settings: WordSettings, speller: Speller) -> bytes:
     """The lists that `settings` names, back to back; empty if it names none."""
     lists = b""
     if path := settings.hotwords:
-        entries = [
+        entries = (
             (spelling, "")
             for line in _read_lines(path)
             for part in re.split(r"[,;\t](?!\d)", line.text)
             for spelling in _spell(speller, _Line(line.where, part))
-        ]
+        )
         strength = settings.hotword_strength
         strength = DEFAULT_STRENGTH if strength is None else strength
         lists += _encode(path, lib.OIDO_HOT_WORDS, entries, strength)
     if path := settings.commands:
         leads = _spell(speller, _Line("The leading phrase", settings.leading_phrase or "")) or [""]
-        entries = [
+        entries = (
             (_within_limit(lead + spelling, line), line.text)
             for line in _read_lines(path)
-            for spelling in _spell(speller, line)
+            for spelling in _spell(speller, _one_cell(line))
             for lead in leads
-        ]
+        )
         threshold = settings.command_threshold
         threshold = DEFAULT_THRESHOLD if threshold is None else threshold
         lists += _encode(path, lib.OIDO_COMMANDS, entries, threshold)
@@ -77,9 +77,21 @@ def _read_lines(path: Path) -> Iterator[_Line]:
         raise unreadable(path, error, "Give a text file with one phrase a line.") from error
     except UnicodeError as error:
         raise OidoError(f"{path} is not UTF-8 text.", "Save it as plain text in UTF-8.") from error
+    seen = {""}
     for number, line in enumerate(text.splitlines(), 1):
-        if (stripped := line.strip()) and not stripped.startswith("#"):
+        stripped = line.strip().strip(",;\t ")  # a spreadsheet's empty cells
+        if stripped not in seen and not stripped.startswith("#"):
+            seen.add(stripped)
             yield _Line(f"{path}, line {number}", stripped)
+
+
+def _one_cell(line: _Line) -> _Line:
+    if re.search(r"[;\t]", _LIST_MARKER.sub("", line.text)):
+        raise OidoError(
+            f"{line.where}: a semicolon or a tab divides this line.",
+            "Put one command on each line, with no other columns.",
+        )
+    return line
 
 
 def _spell(speller: Speller, line: _Line) -> list[str]:
@@ -103,9 +115,13 @@ def _within_limit(text: str, line: _Line) -> str:
     return text
 
 
-def _encode(path: Path, kind: int, entries: list[tuple[str, str]], setting: float) -> bytes:
+def _encode(path: Path, kind: int, entries: Iterable[tuple[str, str]], setting: float) -> bytes:
     """Takes (spelling, line) pairs. Of lines that sound the same, the first one counts."""
-    lines = {spelling.encode(): line.encode() for spelling, line in reversed(entries)}
+    lines: dict[bytes, bytes] = {}
+    for spelling, line in entries:
+        lines.setdefault(spelling.encode(), line.encode())
+        if len(lines) * ffi.sizeof("oido_phrase") > LIST_BYTES:  # before the rest is spelt
+            raise _too_long(path)
     start = ffi.sizeof("oido_phrases") + len(lines) * ffi.sizeof("oido_phrase")
     text = bytearray(1)
     offsets = {b"": start}
