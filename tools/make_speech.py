@@ -19,6 +19,15 @@ from piper import PiperVoice, SynthesisConfig
 from scipy import signal
 
 from oidocli.audio import SAMPLE_RATE, read_audio
+from oidocli.corpus.noise import (
+    babble,
+    coloured_noise,
+    gain,
+    reverberate,
+    synthetic_room,
+    tilt,
+    unit,
+)
 from oidocli.speech import LANGUAGES
 
 SEED = 1
@@ -64,24 +73,6 @@ def speak_by_rule(voice, text, *, pace=1.0, pitch=1.0):
         return unit(signal.resample_poly(read_audio(path).astype(float), 100, round(100 * pitch)))
 
 
-def unit(x):
-    return x / np.sqrt(np.mean(x**2))
-
-
-def gain(decibels):
-    return 10 ** (decibels / 20)
-
-
-def tilt(x, decibels_per_octave):
-    frequencies = np.maximum(np.fft.rfftfreq(len(x), 1 / SAMPLE_RATE), 100)
-    response = gain(decibels_per_octave * np.log2(frequencies / 1000))
-    return unit(np.fft.irfft(np.fft.rfft(x) * response, len(x)))
-
-
-def coloured_noise(rng, length):
-    return tilt(rng.normal(size=length), rng.uniform(-6, 0))
-
-
 def machine_noise(rng, length):
     """Noise that swells and fades, over mains hum."""
     time = np.arange(length) / SAMPLE_RATE
@@ -91,26 +82,11 @@ def machine_noise(rng, length):
     return unit(coloured_noise(rng, length) * swell + hum)
 
 
-def babble(rng, talkers, length):
-    chosen = (talkers[index] for index in rng.choice(len(talkers), 6, replace=False))
-    return unit(sum(np.resize(np.roll(x, rng.integers(len(x))), length) for x in chosen))
-
-
-def in_room(rng, x):
-    """The direct sound, then a tail of noise that falls by 60 dB in the reverberation time."""
-    length = int(rng.uniform(0.2, 0.8) * SAMPLE_RATE)
-    tail = tilt(rng.normal(size=length), -1.5) * gain(np.linspace(0, -60, length))
-    tail[: rng.integers(40, 200)] = 0
-    response = tail / np.linalg.norm(tail) * gain(rng.uniform(-8, 2))
-    response[0] = 1
-    return unit(signal.fftconvolve(x, response)[: len(x)])
-
-
 def record(rng, speech, condition, talkers):
     """What a microphone would give: silence either side, colour, a noise floor and a level."""
     x = np.pad(speech, (rng.uniform(0.1, 0.8, 2) * SAMPLE_RATE).astype(int))
     if condition in ("room", "babble"):
-        x = in_room(rng, x)
+        x = reverberate(x, synthetic_room(rng))
     x = tilt(x, rng.uniform(-2.5, 2.5))
     if condition == "noise":
         x = x + machine_noise(rng, len(x)) * gain(-rng.uniform(5, 20))

@@ -1,6 +1,6 @@
 import pytest
 
-from oidocli.bench.scoring import Score, normalise, score
+from oidocli.bench.scoring import Score, score
 from oidocli.errors import OidoError
 
 
@@ -8,19 +8,6 @@ def test_wer_is_all_errors_over_all_words():
     result = score(["a b c d e f g h", "x y", "", "one"], ["a b c d e f g h", "", "oh", "won"])
     assert result == Score(errors=4, words=11, utterances=4)
     assert result.wer == pytest.approx(400 / 11)
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("  DON'T stop, now!", "don't stop now"),
-        ("don\N{RIGHT SINGLE QUOTATION MARK}t", "don't"),
-        ("¿An\N{COMBINING TILDE}o?", "año"),
-        ("well-known 42", "well known 42"),
-    ],
-)
-def test_normalising_keeps_letters_and_apostrophes(text, expected):
-    assert normalise(text) == expected
 
 
 def test_a_set_without_words_has_no_wer():

@@ -6,7 +6,8 @@ from dataclasses import asdict
 from oidocli import console
 from oidocli.bench import paper
 from oidocli.bench.librispeech import ARCHIVES
-from oidocli.bench.scoring import Utterance, evaluate
+from oidocli.bench.scoring import evaluate
+from oidocli.corpus import Utterance
 from oidocli.devices import Device, FloatDevice
 from oidocli.profile.figures import paper_figures, two_decimals
 

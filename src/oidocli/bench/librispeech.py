@@ -8,7 +8,8 @@ from pathlib import Path, PurePosixPath
 from filelock import FileLock
 
 from oidocli import console
-from oidocli.bench.scoring import Utterance
+from oidocli.corpus import Utterance
+from oidocli.corpus.reading import read_librispeech
 from oidocli.errors import OidoError
 from oidocli.paths import cache_dir
 
@@ -45,7 +46,7 @@ def choose_splits(asked: list[str] | None, data: Path | None) -> list[str]:
 def load_split(split: str, data: Path | None = None, limit: int | None = None) -> list[Utterance]:
     """In order of their names. A limit takes evenly spaced ones, so that it spans the speakers."""
     folder = _find(split, data) if data else download(split)
-    utterances = [one for path in sorted(folder.glob("*/*/*.trans.txt")) for one in _chapter(path)]
+    utterances = read_librispeech(folder)
     if not utterances:
         raise OidoError(
             f"{folder} holds no SPEAKER/CHAPTER/*.trans.txt files.",
@@ -108,20 +109,3 @@ def _find(split: str, data: Path) -> Path:
         f"There is no {split} folder in {data}.",
         "Give --data the folder that LibriSpeech's archives unpack to, or choose another --split.",
     )
-
-
-def _chapter(transcripts: Path) -> list[Utterance]:
-    if transcripts.name.startswith("."):  # macOS puts ._NAME beside each file on some drives
-        return []
-    again = "Unpack the archive again."
-    try:
-        lines = transcripts.read_text("utf-8-sig").splitlines()
-    except UnicodeDecodeError as error:
-        raise OidoError(f"{transcripts} is not UTF-8 text.", again) from error
-    utterances = []
-    for name, *words in filter(None, map(str.split, lines)):
-        audio = transcripts.parent / f"{name}.flac"
-        if not audio.is_file():
-            raise OidoError(f"{audio} is missing, though {transcripts.name} lists it.", again)
-        utterances.append(Utterance(audio, " ".join(words)))
-    return utterances

@@ -1,23 +1,17 @@
 """Word error rate over a set of utterances."""
 
-import unicodedata
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
 
 import jiwer
 
 from oidocli import console
 from oidocli.audio import read_audio
+from oidocli.corpus import Utterance
+from oidocli.corpus.text import normalise
 from oidocli.devices import Device, FloatDevice
 from oidocli.errors import OidoError
-
-
-@dataclass(frozen=True)
-class Utterance:
-    audio: Path
-    text: str
 
 
 @dataclass(frozen=True)
@@ -30,15 +24,6 @@ class Score:
     def wer(self) -> float:
         """Per cent, of the whole set: not a mean over utterances."""
         return 100 * self.errors / self.words
-
-
-def normalise(text: str) -> str:
-    """Lower case, without punctuation. Every language's letters stay, and so do apostrophes."""
-    text = (
-        unicodedata.normalize("NFC", text).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    )
-    kept = (c if c == "'" or unicodedata.category(c)[0] in "LMN" else " " for c in text)
-    return " ".join("".join(kept).split())
 
 
 def score(references: Sequence[str], hypotheses: Sequence[str]) -> Score:
