@@ -23,6 +23,7 @@ from oidocli.model.nemo_pieces import read_pieces
 from oidocli.model.refusal import Refusal, damaged, naming, quote, unsupported
 from oidocli.model.torch_file import read_tensors
 from oidocli.model.torch_layout import arrange_subsampling
+from oidocli.model.trained_file import is_trained_file, read_trained
 
 _WINDOW = 400
 _TRANSFORM = 512
@@ -31,8 +32,10 @@ _IGNORED_SUFFIXES = (".num_batches_tracked", "encoder.pos_enc.pe")
 
 
 def load_checkpoint(path: Path | str) -> Conformer:
-    """Reads a `.nemo` or `.tnm` file, or raises `OidoError` with the reason why not."""
+    """Reads a `.nemo`, `.tnm` or `.oido` file, or raises `OidoError` with the reason why not."""
     path = Path(path)
+    if is_trained_file(path):
+        return read_trained(path).model
     with naming(path, "Give --model the path of a .nemo or .tnm file."):
         with path.open("rb") as file:
             start = file.read(len(tnm.MAGIC))

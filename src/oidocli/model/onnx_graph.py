@@ -24,9 +24,9 @@ from oidocli.model.conformer import (
 )
 
 HOP = 160
+TRANSFORM = 512
+DEVIATION_GUARD = 1e-5
 
-_TRANSFORM = 512
-_DEVIATION_GUARD = 1e-5
 _OPSET = 18
 _IR_VERSION = 8
 
@@ -106,7 +106,7 @@ def _log_mel(g: _Graph, features: Features) -> str:
 
     # The windowed Fourier transform is a strided convolution: real parts, then imaginary ones.
     length, bins = len(features.window), features.filters.shape[1]
-    angles = np.outer(np.arange(bins), np.arange(length)) * (2 * np.pi / _TRANSFORM)
+    angles = np.outer(np.arange(bins), np.arange(length)) * (2 * np.pi / TRANSFORM)
     basis = np.concatenate([np.cos(angles), np.sin(angles)]) * features.window
     pads = [length // 2, length // 2 - HOP]
     x = g.op("Conv", g.op("Reshape", x, [1, 1, -1]), basis[:, None], strides=[HOP], pads=pads)
@@ -126,7 +126,7 @@ def _normalise(g: _Graph, features: Features, x: str) -> str:
     frames = g.op("Cast", g.op("Shape", x, end=1), to=onnx.TensorProto.FLOAT)
     freedom = g.op("Max", g.op("Sub", frames, 1.0), 1.0)
     deviation = g.op("Sqrt", g.op("Div", g.op("ReduceSumSquare", x, [0]), freedom))
-    return g.op("Div", x, g.op("Add", deviation, _DEVIATION_GUARD))
+    return g.op("Div", x, g.op("Add", deviation, DEVIATION_GUARD))
 
 
 def _subsample(g: _Graph, subsampling: Subsampling, x: str) -> str:

@@ -29,7 +29,6 @@ class Plan:
 class LanguageRecipe(Recipe):
     def __init__(self, corpus: Corpus, classes: int, plan: Plan) -> None:
         super().__init__()
-        self.automatic_optimization = False
         training, validation = hold_out(corpus, _VALIDATION_TOKENS)
         self._training = _lay_out(training, classes)
         self._validation = _lay_out(validation, classes)
@@ -59,15 +58,9 @@ class LanguageRecipe(Recipe):
         return optimizers, [torch.optim.lr_scheduler.LambdaLR(each, rate) for each in optimizers]
 
     def training_step(self, step: int) -> None:
-        self.manual_backward(self._loss(self._training, step, self.state))
-        nn.utils.clip_grad_norm_(self.parameters(), 0.5)
-        for optimizer in self.trainer.optimizers:
-            optimizer.step()
-            optimizer.zero_grad()
-        for schedule in self.trainer.lr_scheduler_configs:
-            schedule.scheduler.step()  # type: ignore[call-arg]
+        self.descend(self._loss(self._training, step, self.state), longest_gradient=0.5)
 
-    def validation_loss(self) -> float:
+    def validate(self) -> float:
         batches = self._validation
         state = self.state.new_zeros(batches.rows, self.cell.hidden_size)
         return float(

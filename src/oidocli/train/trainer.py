@@ -3,16 +3,36 @@
 import logging
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
 from lightning import Callback, LightningModule, Trainer
+from lightning.fabric.utilities.rank_zero import rank_zero_only
 
-# Steps done and, at the end of a round, the validation loss.
+# Steps done and, at the end of a round, the result of validation.
 Report = Callable[[int, float | None], None]
 
 _STEPS_A_ROUND = 200
+
+
+@dataclass(frozen=True)
+class Processes:
+    devices: int = 1  # on each machine: GPUs, or else processes
+    machines: int = 1
+
+    @property
+    def count(self) -> int:
+        return self.devices * self.machines
+
+
+ONE_PROCESS = Processes()
+
+
+def is_first_process() -> bool:
+    """Lightning starts the others by running the same command again. Only the first speaks."""
+    return rank_zero_only.rank == 0  # type: ignore[attr-defined,no-any-return]
 
 
 class Recipe(LightningModule):
@@ -20,8 +40,22 @@ class Recipe(LightningModule):
 
     steps: int
 
-    def validation_loss(self) -> float:
+    def __init__(self) -> None:
+        super().__init__()
+        self.automatic_optimization = False
+
+    def validate(self) -> float:
+        """Lower is better."""
         raise NotImplementedError
+
+    def descend(self, loss: torch.Tensor, longest_gradient: float) -> None:
+        self.manual_backward(loss)
+        torch.nn.utils.clip_grad_norm_(self.parameters(), longest_gradient)
+        for optimizer in self.trainer.optimizers:
+            optimizer.step()
+            optimizer.zero_grad()
+        for schedule in self.trainer.lr_scheduler_configs:
+            schedule.scheduler.step()  # type: ignore[call-arg]
 
     @property
     def product_dtype(self) -> torch.dtype:
@@ -35,18 +69,28 @@ class Recipe(LightningModule):
         return torch.bfloat16 if native else torch.float32
 
 
-def fit(recipe: Recipe, checkpoint: Path, report: Report, *, threads: int | None = None) -> float:
-    """Trains for `recipe.steps`, from `checkpoint` if that exists. Returns the validation loss."""
+def fit(
+    recipe: Recipe,
+    checkpoint: Path,
+    report: Report,
+    *,
+    threads: int | None = None,
+    processes: Processes = ONE_PROCESS,
+    steps_a_round: int | None = None,
+) -> float:
+    """Trains for `recipe.steps`, from `checkpoint` if that exists, and validates the result."""
     if threads:
         torch.set_num_threads(threads)
     torch.set_flush_denormal(True)
     for name in ("lightning.pytorch", "lightning.fabric"):
         logging.getLogger(name).setLevel(logging.ERROR)
-    steps = _Steps(recipe, checkpoint, report)
+    steps = _Steps(recipe, checkpoint, report, steps_a_round or _STEPS_A_ROUND)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="lightning")
         trainer = Trainer(
-            devices=1,
+            accelerator="cuda" if torch.cuda.is_available() else "cpu",  # MPS has no CTC loss
+            devices=processes.devices,
+            num_nodes=processes.machines,
             max_epochs=1,
             callbacks=[steps],
             logger=False,
@@ -57,14 +101,15 @@ def fit(recipe: Recipe, checkpoint: Path, report: Report, *, threads: int | None
         resumed = checkpoint if checkpoint.exists() else None
         trainer.fit(recipe, steps, ckpt_path=resumed, weights_only=True)
     with torch.no_grad():
-        return recipe.validation_loss()
+        return recipe.validate()
 
 
 class _Steps(Callback):
     """Both the data, which is the numbers of the steps to do, and the record of those done."""
 
-    def __init__(self, recipe: Recipe, checkpoint: Path, report: Report) -> None:
+    def __init__(self, recipe: Recipe, checkpoint: Path, report: Report, a_round: int) -> None:
         self._recipe, self._checkpoint, self._report = recipe, checkpoint, report
+        self._a_round = a_round
         self._done = 0
 
     def __iter__(self) -> Iterator[int]:
@@ -78,12 +123,15 @@ class _Steps(Callback):
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any, **__: Any) -> None:
         self._done += 1
-        loss = None
-        if self._done % _STEPS_A_ROUND == 0 and self._done < self._recipe.steps:
+        ends_round = self._done % self._a_round == 0 and self._done < self._recipe.steps
+        partial = self._checkpoint.with_suffix(".partial")
+        if ends_round:
+            trainer.save_checkpoint(partial)  # every process calls this, and the first writes
+        if not trainer.is_global_zero:
+            return
+        result = None
+        if ends_round:
+            partial.replace(self._checkpoint)  # a kill in mid-write leaves the last one whole
             with torch.no_grad():
-                loss = self._recipe.validation_loss()
-            # A kill in mid-write must leave the last checkpoint whole.
-            partial = self._checkpoint.with_suffix(".partial")
-            trainer.save_checkpoint(partial)
-            partial.replace(self._checkpoint)
-        self._report(self._done, loss)
+                result = self._recipe.validate()
+        self._report(self._done, result)
