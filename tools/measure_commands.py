@@ -16,6 +16,7 @@ import numpy as np
 
 from oidocli.audio import SAMPLE_RATE, read_audio
 from oidocli.bench.librispeech import load_split
+from oidocli.corpus.noise import level, load_sounds, mix, reverberate, to_samples
 from oidocli.engine import Engine
 from oidocli.image.reader import read_pieces
 from oidocli.pipeline.folder import Build
@@ -29,7 +30,7 @@ PAUSE = 1920  # samples
 LISTS = 4
 LEAST_LETTERS = 8  # as in "lights on"
 NOISE_DECIBELS = 10
-THRESHOLDS = (0.3, 0.4, 0.5, 0.6, 0.7)
+THRESHOLDS = (0, 0.3, 0.4, 0.5, 0.6, 0.7)
 PAIRS = "on off one two three four five six seven eight nine ten twenty thirty fifteen fifty"
 TWINS = {word: PAIRS.split()[index ^ 1] for index, word in enumerate(PAIRS.split())}
 
@@ -68,13 +69,13 @@ def align(scores, text, pieces):
 def cut(samples, scores, text, pieces, rng):
     """Runs of two to five words: those that lie between pauses, and the whole utterance in runs."""
     words, times = text.split(), align(scores, text, pieces)
-    level = np.convolve(np.abs(samples.astype(float)), np.hanning(320), "same")
-    loud = np.concatenate([[0], np.cumsum(level > np.percentile(level, 90) / 12)])
+    envelope = np.convolve(np.abs(samples.astype(float)), np.hanning(320), "same")
+    loud = np.concatenate([[0], np.cumsum(envelope > np.percentile(envelope, 90) / 12)])
     edges, pauses = [0], [0]
     for word, ((_, before), (after, _)) in enumerate(itertools.pairwise(times), 1):
         # The model marks a word about a frame after it begins.
         low = max((after - 2) * FRAME, before * FRAME)
-        edges.append(low + int(level[low : after * FRAME].argmin()))
+        edges.append(low + int(envelope[low : after * FRAME].argmin()))
         if edges[-1] > PAUSE and loud[edges[-1]] == loud[edges[-1] - PAUSE]:
             edges[-1] -= PAUSE // 2
             pauses.append(word)
@@ -122,7 +123,7 @@ def real_speech(engine, pieces, data, split, rng):
         paused, running = [], []
         while hours > 0:
             utterance = next(shuffled)
-            samples = read_audio(utterance.audio)
+            samples = utterance.samples()
             runs = cut(samples, engine.scores(samples), utterance.text.lower(), pieces, rng)
             paused, running = paused + runs[0], running + runs[1]
             hours -= len(samples) / HOUR
@@ -145,28 +146,46 @@ def synthetic_speech(folder):
 
 
 def conditions(noise_folder, room_folder, rng):
-    noises, rooms = (
-        [read_audio(file).astype(float) for file in sorted(folder.iterdir())]
-        for folder in (noise_folder, room_folder)
-    )
+    noises, rooms = load_sounds(noise_folder), load_sounds(room_folder)
 
     def in_noise(clip):
-        noise = noises[rng.integers(len(noises))]
-        noise = noise[rng.integers(len(noise) - len(clip)) :][: len(clip)]
+        """The ratio is to the speech, without the silence around it."""
         speech = clip[SAMPLE_RATE // 4 : -SAMPLE_RATE // 4]
-        return clip + noise * speech.std() / noise.std() / 10 ** (NOISE_DECIBELS / 20)
+        ratio = NOISE_DECIBELS + 20 * np.log10(level(clip) / level(speech))
+        return mix(rng, clip, noises[rng.integers(len(noises))], ratio)
 
     def in_room(clip):
-        room = rooms[rng.integers(len(rooms))]
-        size = len(clip) + len(room)
-        heard = np.fft.irfft(np.fft.rfft(clip, size) * np.fft.rfft(room, size), size)[: len(clip)]
-        return heard * clip.std() / heard.std()
+        return reverberate(clip, rooms[rng.integers(len(rooms))])
 
     return {"as recorded": lambda clip: clip, "noise": in_noise, "rooms": in_room}
 
 
-def pcm(clip):
-    return np.clip(np.rint(clip), -32768, 32767).astype(np.int16)
+def near_misses(sets, rng):
+    """By kind, (lines, clips, leading phrase), where each clip is a word away from a line."""
+    twins, swapped, shorter = [], [], []
+    for lines, spoken in sets["between pauses"] + sets["mid-speech"]:
+        pairs = [(text, clip) for text, clip in spoken if twin(text)]
+        rest = sorted(set(lines) - {text for text, _ in pairs})
+        twins.append((rest, [clip for _, clip in pairs], None))
+    for lines, spoken in sets["between pauses"][:2] + sets["mid-speech"][:2]:
+        vocabulary = " ".join(lines).split()
+        with_another, with_one_less = [], []
+        for text, _ in spoken:
+            words = text.split()
+            place = rng.integers(len(words))
+            another = rng.choice([word for word in vocabulary if word != words[place]])
+            with_another.append(" ".join([*words[:place], another, *words[place + 1 :]]))
+            if len(words) > 2:
+                with_one_less.append(" ".join(words[:place] + words[place + 1 :]))
+        swapped.append((with_another, [clip for _, clip in spoken], None))
+        shorter.append((with_one_less, [c for text, c in spoken if len(text.split()) > 2], None))
+    lines, spoken = sets["between pauses"][0]
+    return {
+        "only the twin is listed": twins,
+        "any one word differs": swapped,
+        "one more word is said": shorter,
+        "no leading phrase is said": [(lines, [clip for _, clip in spoken], "computer")],
+    }
 
 
 def main():
@@ -189,19 +208,26 @@ def main():
                 commands=path, command_threshold=0, leading_phrase=leading_phrase
             )
             engine.use_words(compile_words(settings, Speller(pieces, "en")))
-        return [engine.transcribe(pcm(clip)).command for clip in clips]
+        return [engine.transcribe(to_samples(clip)).command for clip in clips]
 
     def row(title, commands, total, unit):
         counts = (sum(c.text is not None and c.score >= t for c in commands) for t in THRESHOLDS)
-        print(f"{title:48}", *(f"{count / total:7.1f}" for count in counts), unit, flush=True)
+        print(f"{title:56}", *(f"{count / total:7.1f}" for count in counts), unit, flush=True)
 
     sets, others = real_speech(engine, pieces, arguments.data, arguments.split, rng)
     if arguments.synthetic:
         sets["synthetic"] = synthetic_speech(arguments.synthetic)
     hours = sum(len(clip) - SAMPLE_RATE // 2 for clip in others) / HOUR
-    print(f"{'threshold':48}", *(f"{threshold:7}" for threshold in THRESHOLDS))
+    changes = conditions(arguments.noise, arguments.rooms, rng)
+
+    def false_accepts(title, lists, clips):
+        """Each clip meets one of the lists."""
+        shares = ((lines, clips[n :: len(lists)]) for n, (lines, _) in enumerate(lists))
+        row(title, [command for share in shares for command in hear(*share)], hours, "an hour")
+
+    print(f"{'threshold':56}", *(f"{threshold:7}" for threshold in THRESHOLDS))
     for name, lists in sets.items():
-        for condition, change in conditions(arguments.noise, arguments.rooms, rng).items():
+        for condition, change in changes.items():
             right, wrong = [], []
             for lines, spoken in lists:
                 heard = hear(lines, [change(clip) for _, clip in spoken])
@@ -210,19 +236,18 @@ def main():
             total = len(right) + len(wrong)
             row(f"{name}, {condition}: found, of {total}", right, total / 100, "%")
             row(f"{name}, {condition}: taken for another", wrong, total / 100, "%")
-        accepted = [
-            c for n, (lines, _) in enumerate(lists) for c in hear(lines, others[n :: len(lists)])
-        ]
-        row(f"{name}: {len(others)} other runs of words", accepted, hours, "an hour")
+        false_accepts(f"{name}: {len(others)} other runs of words", lists, others)
+    harder = [changes[rng.choice(["noise", "rooms"])](clip) for clip in others]
+    false_accepts("mid-speech: the same in noise or rooms", sets["mid-speech"], harder)
 
-    near = []
-    for lines, spoken in sets["between pauses"] + sets["mid-speech"]:
-        pairs = [(text, clip) for text, clip in spoken if twin(text)]
-        near += hear(sorted(set(lines) - {text for text, _ in pairs}), [clip for _, clip in pairs])
-    row(f"only the twin is listed, of {len(near)}", near, len(near) / 100, "%")
-    lines, spoken = sets["between pauses"][0]
-    bare = hear(lines, [clip for _, clip in spoken], "computer")
-    row(f"no leading phrase is said, of {len(bare)}", bare, len(bare) / 100, "%")
+    for kind, trials in near_misses(sets, rng).items():
+        for condition, change in changes.items():
+            heard = [
+                command
+                for lines, clips, leading_phrase in trials
+                for command in hear(lines, map(change, clips), leading_phrase)
+            ]
+            row(f"{kind}, {condition}: accepted, of {len(heard)}", heard, len(heard) / 100, "%")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import jiwer
 import numpy as np
 import pytest
 
+from oidocli.bench.librispeech import load_split
 from oidocli.engine import Engine
 from oidocli.errors import OidoError
 from oidocli.native.engine import ffi
@@ -71,6 +72,7 @@ def test_a_command_is_the_whole_clip(engine, lists):
         ({"commands": COMMANDS[1:]}, None),
         ({"commands": COMMANDS, "command_threshold": 0.99}, None),
         ({"commands": COMMANDS, "leading_phrase": "computer"}, None),
+        ({"commands": COMMANDS, "leading_phrase": "a"}, None),
         ({"commands": ["Morning", "Night"], "leading_phrase": "Good,"}, "Morning"),
         ({"commands": ["Good morning", "good, morning"]}, "Good morning"),
         ({"commands": [f"good morning {n}" for n in range(400)] + COMMANDS}, "Good morning!"),
@@ -79,6 +81,25 @@ def test_a_command_is_the_whole_clip(engine, lists):
 def test_lists_and_their_settings(engine, lists, settings, match):
     engine.use_words(lists(**settings))
     assert engine.transcribe(known_answer_clip()).command.text == match
+
+
+@pytest.mark.parametrize(
+    ("said", "listed"),
+    [
+        ("a great rascal put in north", "a great rascal put out north"),
+        ("he was the only one who saw them", "he was the only two who saw them"),
+        (
+            "then i caught sight of him quite a ways off",
+            "then i caught sight of him quite a ways on",
+        ),
+    ],
+)
+def test_a_phrase_is_not_taken_for_its_unlisted_twin(engine, lists, librispeech, said, listed):
+    spoken = load_split("dev-clean", librispeech) + load_split("dev-other", librispeech)
+    samples = next(one for one in spoken if one.text.lower() == said).samples()
+    for lines, match in (([listed], None), ([listed, said], said)):
+        engine.use_words(lists(commands=lines))
+        assert engine.transcribe(samples).command.text == match
 
 
 def test_a_damaged_list_is_refused_or_harmless(engine, lists):

@@ -3,7 +3,8 @@ import string
 import pytest
 
 from oidocli.errors import OidoError
-from oidocli.words.lists import compile_words
+from oidocli.words.decoys import decoys
+from oidocli.words.lists import LIST_BYTES, command_lines, compile_words
 from oidocli.words.settings import WordSettings
 from oidocli.words.spelling import Speller, UnspellableError
 
@@ -90,3 +91,31 @@ def test_bad_files_name_the_cause(compiled, data, cause):
 def test_a_thousand_commands_fit(compiled):
     lines = (b"Set dial %d to %d" % divmod(n, 40) for n in range(1000))
     assert len(compiled(b"\n".join(lines))) > 50_000
+
+
+@pytest.mark.parametrize(
+    ("speller", "command", "some", "none_of"),
+    [
+        (ENGLISH, " turn on the oven", [" turn off the oven", " don't turn on the oven"], "offen"),
+        (ENGLISH, " only once", [" do not only once"], "off"),
+        (ENGLISH, " fan twenty one", [" fan twenty", " fan ninety nine"], "one one"),
+        (ENGLISH, " sixteen up", [" sixty up", " sixteen down"], "tyteen"),
+        (SPANISH, " sube dos", [" baja dos", " sube dieciséis", " no sube dos"], "don"),
+    ],
+)
+def test_decoys_change_whole_words(speller, command, some, none_of):
+    found = list(decoys([" hey"], [command], speller))
+    assert {command, *(f" hey{decoy}" for decoy in some)} <= set(found)
+    assert not any(none_of in decoy for decoy in found)
+
+
+def test_a_model_of_unknown_language_gets_no_altered_decoys():
+    assert list(decoys([""], [" on"], Speller(string.ascii_lowercase, None))) == [" on"]
+
+
+@pytest.mark.parametrize("padding", range(4))
+def test_decoys_fill_the_spare_room_and_are_no_commands(compiled, padding):
+    lines = [f"{'a' * padding} Dial {a}{b} to 5".strip() for a in "abcdefgh" for b in "abcdefgh"]
+    lists = compiled("\n".join(lines).encode())
+    assert LIST_BYTES - 40 < len(lists) <= LIST_BYTES
+    assert sorted(command_lines(lists)) == lines

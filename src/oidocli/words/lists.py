@@ -9,6 +9,7 @@ from pathlib import Path
 from oidocli import console
 from oidocli.errors import OidoError, unreadable
 from oidocli.native.engine import ffi, lib
+from oidocli.words.decoys import decoys
 from oidocli.words.settings import DEFAULT_STRENGTH, DEFAULT_THRESHOLD, WordSettings
 from oidocli.words.spelling import Speller, UnspellableError
 
@@ -39,16 +40,7 @@ def compile_words(settings: WordSettings, speller: Speller) -> bytes:
         strength = DEFAULT_STRENGTH if strength is None else strength
         lists += _encode(path, lib.OIDO_HOT_WORDS, entries, strength)
     if path := settings.commands:
-        leads = _spell(speller, _Line("The leading phrase", settings.leading_phrase or "")) or [""]
-        entries = (
-            (_within_limit(lead + spelling, line), line.text)
-            for line in _read_lines(path)
-            for spelling in _spell(speller, _one_cell(line))
-            for lead in leads
-        )
-        threshold = settings.command_threshold
-        threshold = DEFAULT_THRESHOLD if threshold is None else threshold
-        lists += _encode(path, lib.OIDO_COMMANDS, entries, threshold)
+        lists += _compile_commands(path, settings, speller)
     return lists
 
 
@@ -59,9 +51,25 @@ def command_lines(lists: bytes) -> list[str]:
         if header.kind == lib.OIDO_COMMANDS:
             table = lists[ffi.sizeof("oido_phrases") :][: header.count * ffi.sizeof("oido_phrase")]
             starts = [phrase.line for phrase in ffi.from_buffer("oido_phrase[]", table)]
-            return [lists[start : lists.index(0, start)].decode() for start in starts]
+            lines = (lists[start : lists.index(0, start)].decode() for start in starts)
+            return [line for line in lines if line]
         lists = lists[header.bytes :]
     return []
+
+
+def _compile_commands(path: Path, settings: WordSettings, speller: Speller) -> bytes:
+    leads = _spell(speller, _Line("The leading phrase", settings.leading_phrase or "")) or [""]
+    commands: list[str] = []  # filled as the entries are read, which is before the decoys are
+
+    def entries() -> Iterator[tuple[str, str]]:
+        for line in _read_lines(path):
+            for spelling in _spell(speller, _one_cell(line)):
+                commands.append(spelling)
+                yield from ((_within_limit(lead + spelling, line), line.text) for lead in leads)
+
+    threshold = settings.command_threshold
+    threshold = DEFAULT_THRESHOLD if threshold is None else threshold
+    return _encode(path, lib.OIDO_COMMANDS, entries(), threshold, decoys(leads, commands, speller))
 
 
 def _read_lines(path: Path) -> Iterator[_Line]:
@@ -115,27 +123,48 @@ def _within_limit(text: str, line: _Line) -> str:
     return text
 
 
-def _encode(path: Path, kind: int, entries: Iterable[tuple[str, str]], setting: float) -> bytes:
-    """Takes (spelling, line) pairs. Of lines that sound the same, the first one counts."""
+def _encode(
+    path: Path,
+    kind: int,
+    entries: Iterable[tuple[str, str]],
+    setting: float,
+    spare: Iterable[str] = (),
+) -> bytes:
+    """Takes (spelling, line) pairs. Of lines that sound the same, the first one counts. The `spare`
+    spellings have no line, and go in for as long as there is room."""
     lines: dict[bytes, bytes] = {}
     for spelling, line in entries:
         lines.setdefault(spelling.encode(), line.encode())
         if len(lines) * ffi.sizeof("oido_phrase") > LIST_BYTES:  # before the rest is spelt
             raise _too_long(path)
-    start = ffi.sizeof("oido_phrases") + len(lines) * ffi.sizeof("oido_phrase")
     text = bytearray(1)
-    offsets = {b"": start}
-    for string in [*lines, *lines.values()]:
+    offsets = {b"": 0}
+
+    def store(string: bytes) -> None:
         if string not in offsets:
-            offsets[string] = start + len(text)
+            offsets[string] = len(text)
             # A line that is already in the model's letters is its spelling, less the space.
-            offsets.setdefault(string.removeprefix(b" "), start + len(text) + 1)
-            text += string + b"\0"
+            offsets.setdefault(string.removeprefix(b" "), len(text) + 1)
+            text.extend(string + b"\0")
+
+    def text_start() -> int:
+        size: int = ffi.sizeof("oido_phrases") + len(lines) * ffi.sizeof("oido_phrase")
+        return size
+
+    for string in [*lines, *lines.values()]:
+        store(string)
+    for way in map(str.encode, spare):
+        if text_start() + len(text) + ffi.sizeof("oido_phrase") + len(way) >= LIST_BYTES:
+            break
+        if len(way) <= lib.OIDO_MAX_PHRASE_BYTES:
+            lines.setdefault(way, b"")
+            store(way)
     text += bytes(-len(text) % lib.OIDO_PHRASES_ALIGNMENT)
+    start = text_start()
     if start + len(text) > LIST_BYTES:
         raise _too_long(path)
 
-    phrases = [(offsets[spelling], offsets[lines[spelling]]) for spelling in sorted(lines)]
+    phrases = [(start + offsets[way], start + offsets[lines[way]]) for way in sorted(lines)]
     body = bytes(ffi.buffer(ffi.new("oido_phrase[]", phrases))) + text
     header = ffi.new("oido_phrases *", {"magic": lib.OIDO_PHRASES_MAGIC, "kind": kind})
     header.bytes, header.count = start + len(text), len(lines)

@@ -25,7 +25,7 @@ class UnspellableError(Exception):
 class Speller:
     def __init__(self, pieces: Sequence[str], language: str | None) -> None:
         self._alphabet = set("".join(pieces)) - {" "}
-        self._language = language
+        self.language = language
 
     def spellings(self, phrase: str) -> list[str]:
         """Each has a space before every word. There are none for a phrase without words."""
@@ -57,13 +57,13 @@ class Speller:
 
     def _number(self, part: str) -> list[str]:
         is_plain = re.fullmatch("0|[1-9][0-9]{0,3}", part) and int(part) <= GREATEST_NUMBER
-        if not is_plain or self._language is None:
+        if not is_plain or self.language is None:
             raise UnspellableError(part)
         try:
-            words = re.sub("[-,]", " ", num2words(int(part), lang=self._language))
+            words = re.sub("[-,]", " ", num2words(int(part), lang=self.language))
         except NotImplementedError:
             raise UnspellableError(part) from None
-        if self._language != "en":
+        if self.language != "en":
             return [words]
         ways = [words, words.replace(" and ", " ")]
         return [*ways, "a" + words.removeprefix("one")] if words.startswith("one ") else ways

@@ -1,9 +1,16 @@
 #include "commands.h"
 
 #define MOST_PATHS 64
-#define GREATEST_DEFICIT (32 * OIDO_NAT)
+#define GREATEST_DEFICIT (16 * OIDO_NAT)
+#define LEAST_MARGIN (3 * OIDO_NAT / 2) /* over the next command */
 /* The lead, of either sign, that takes a score half of the way from 500 to its limit. */
-#define HALFWAY_LEAD (4 * OIDO_NAT)
+#define HALFWAY_LEAD (2 * OIDO_NAT)
+
+/* The model is too sure of itself when it mishears. At half scale, many fair alignments of a
+ * command can outweigh one good one. Every score in this file is at that scale. */
+static int32_t softened(const oido_frame *frame, int32_t piece) {
+    return oido_score(frame, piece) / 2;
+}
 
 int32_t oido_commands_bytes(void) {
     return 2 * MOST_PATHS * (int32_t)sizeof(oido_command_path) + OIDO_BUFFER_SLACK;
@@ -17,6 +24,7 @@ void oido_commands_open(oido_commands *commands, oido_stack *stack) {
 
 void oido_commands_start(oido_commands *commands) {
     commands->count = commands->list != NULL;
+    commands->doubt = 0;
     if (commands->list)
         commands->paths[0] =
             (oido_command_path){{0, OIDO_IMPOSSIBLE}, oido_phrases_root(commands->list), -1};
@@ -60,17 +68,28 @@ static void enter(field *next, oido_command_path path) {
         next->floor = next->totals[worst(next)];
 }
 
+/* How much all of a frame's classes together outweigh its best one. */
+static int32_t doubt_of(const oido_frame *frame) {
+    int32_t sum = softened(frame, frame->blank);
+    for (int32_t nth = 0; nth < frame->count; nth++)
+        sum = oido_log_add(sum, softened(frame, frame->candidates[nth]));
+    return sum;
+}
+
 void oido_commands_advance(oido_commands *commands, const oido_pieces *pieces,
                            const oido_frame *frame) {
     oido_command_path *const paths = commands->paths, *const end = paths + commands->count;
+    if (paths == end)
+        return;
+    commands->doubt = oido_min(commands->doubt + doubt_of(frame), GREATEST_DEFICIT);
     field next;
     next.paths = commands->spare, next.count = 0, next.floor = -GREATEST_DEFICIT;
     for (const oido_command_path *path = paths; path < end; path++) {
         oido_command_path same = *path;
-        same.alignments.in_blank = oido_total(path->alignments) + oido_score(frame, frame->blank);
+        same.alignments.in_blank = oido_total(path->alignments) + softened(frame, frame->blank);
         if (path->last >= 0)
-            same.alignments.in_piece = oido_max(
-                path->alignments.in_piece + oido_score(frame, path->last), OIDO_IMPOSSIBLE);
+            same.alignments.in_piece =
+                oido_max(path->alignments.in_piece + softened(frame, path->last), OIDO_IMPOSSIBLE);
         if (oido_total(same.alignments) > next.floor)
             enter(&next, same);
     }
@@ -78,7 +97,7 @@ void oido_commands_advance(oido_commands *commands, const oido_pieces *pieces,
         const int16_t piece = frame->candidates[nth];
         for (const oido_command_path *path = paths; path < end; path++) {
             const int32_t score =
-                oido_open_to(path->alignments, path->last, piece) + oido_score(frame, piece);
+                oido_open_to(path->alignments, path->last, piece) + softened(frame, piece);
             if (score <= next.floor)
                 continue;
             const oido_cursor cursor =
@@ -103,31 +122,40 @@ static int32_t score_of_line(const oido_commands *commands, uint16_t line) {
     return score;
 }
 
-/* How far behind free text a command may fall. Other speech seldom comes near a long one, but past
- * the upper limit one wrong word, "on" for "off", would often go unnoticed. */
-static int32_t allowance(int32_t bytes) {
-    return oido_clamp(bytes * OIDO_NAT * 5 / 4 - 9 * OIDO_NAT, 2 * OIDO_NAT, 12 * OIDO_NAT);
+/* How far behind free text a command may fall. Other speech seldom comes near a long one. But where
+ * the model is in no doubt, words that differ from the command were really said. */
+static int32_t allowance(int32_t bytes, int32_t doubt) {
+    return oido_min(oido_max(OIDO_NAT * (11 * bytes - 76) / 16, OIDO_NAT),
+                    (14 * OIDO_NAT + 3 * doubt) / 4);
 }
 
 oido_command oido_commands_verdict(const oido_commands *commands) {
     const oido_phrases *list = commands->list;
+    const char *const text = (const char *)list;
     const oido_phrase *best = NULL;
     int32_t best_score = OIDO_IMPOSSIBLE, rival_score = OIDO_IMPOSSIBLE, bytes = 0;
+    int32_t decoys_score = OIDO_IMPOSSIBLE;
     for (int32_t index = 0; index < commands->count; index++) {
-        const oido_cursor cursor = commands->paths[index].cursor;
-        const oido_phrase *phrase = oido_phrase_at(list, cursor.first);
-        if (!oido_ends_phrase(list, cursor) || (best && phrase->line == best->line))
+        const oido_command_path *path = &commands->paths[index];
+        const oido_phrase *phrase = oido_phrase_at(list, path->cursor.first);
+        if (!oido_ends_phrase(list, path->cursor) || (best && phrase->line == best->line))
             continue;
+        if (text[phrase->line] == 0) {
+            decoys_score = oido_log_add(decoys_score, oido_total(path->alignments));
+            continue;
+        }
         const int32_t score = score_of_line(commands, phrase->line);
         rival_score = oido_max(rival_score, oido_min(score, best_score));
         if (score > best_score)
-            best = phrase, best_score = score, bytes = cursor.depth;
+            best = phrase, best_score = score, bytes = path->cursor.depth;
     }
     if (!best)
         return (oido_command){NULL, 0};
-    /* It must stand out both from other speech and from the next command. */
-    const int32_t lead = best_score + oido_min(allowance(bytes), -rival_score - OIDO_NAT);
+    /* It must stand out from other speech, from the next command, and from the decoys. */
+    const int32_t bar = oido_max(-allowance(bytes, commands->doubt),
+                                 oido_max(rival_score + LEAST_MARGIN, decoys_score));
+    const int32_t lead = best_score - bar;
     const int32_t score = 500 + 500 * lead / (oido_max(lead, -lead) + HALFWAY_LEAD);
     const bool matches = score >= (int32_t)list->setting;
-    return (oido_command){matches ? (const char *)list + best->line : NULL, (uint16_t)score};
+    return (oido_command){matches ? text + best->line : NULL, (uint16_t)score};
 }

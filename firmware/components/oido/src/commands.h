@@ -1,7 +1,8 @@
 /* Which command, if any, a whole clip says.
  *
- * Every spelling of every command is aligned with the scores, and compared with the best that free
- * text could do. Paths that fall far behind are dropped, so other speech soon costs nothing.
+ * Every spelling of every command and decoy is aligned with the scores, and compared with the best
+ * that free text could do. Paths that fall far behind are dropped, so other speech soon costs
+ * nothing.
  */
 #ifndef OIDO_COMMANDS_H
 #define OIDO_COMMANDS_H
@@ -22,6 +23,7 @@ typedef struct {
     const oido_phrases *list; /* or NULL */
     oido_command_path *paths, *spare;
     int32_t count;
+    int32_t doubt; /* the model's, summed over the clip so far */
 } oido_commands;
 
 /* Of external RAM. */

@@ -26,7 +26,7 @@ typedef struct {
 /* Offsets count from the start of the list, and lead to UTF-8 that ends in a zero. */
 typedef struct {
     uint16_t spelling; /* in the vocabulary's letters, with a space before each word */
-    uint16_t line;     /* as the user wrote it; spellings of one command share it */
+    uint16_t line;     /* as the user wrote it, for all spellings of a command; empty for a decoy */
 } oido_phrase;
 
 #endif
