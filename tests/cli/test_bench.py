@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import jiwer
 import pytest
 from support.command import fails, records, succeeds
@@ -25,8 +28,31 @@ def test_the_float_model_is_scored_without_a_build(checkpoint, librispeech, monk
     done = succeeds("bench", "librispeech", "--data", librispeech, "--limit", 2, "--float")
     rows = {line.split()[0]: line.split() for line in done.stdout.splitlines() if line.strip()}
     assert (rows["test-clean"][-1], rows["test-other"][-1]) == ("3.68", "8.11")
-    assert float(rows["test-clean"][-2]) < 20
+    assert float(rows["test-clean"][-3]) < 20
     assert done.stderr == ""
+
+
+def test_a_manifest_on_a_build_its_float_model_and_its_own_transcripts(built, librispeech):
+    chosen = load_split("dev-other", librispeech, limit=2)
+    rows = "".join(f"{one.audio};{one.text.capitalize()}.\r\n" for one in chosen)
+    Path("mine.csv").write_bytes(f"Path;Sentence\r\n{rows}".encode("utf-8-sig"))
+    heard = succeeds("transcribe", "--json", *(one.audio for one in chosen)).stdout
+    Path("other.jsonl").write_text(heard)
+    wer = jiwer.wer(
+        [one.text.lower() for one in chosen], [json.loads(x)["text"] for x in heard.splitlines()]
+    )
+
+    scores = records(
+        "bench", "manifest", "mine.csv", "--with-float", "--transcripts", "other.jsonl"
+    )
+    assert [one["system"] for one in scores] == ["int8", "int8 in float", "other"]
+    assert scores[0]["wer"] == pytest.approx(100 * wer, abs=1e-3)
+    assert (scores[2]["baseline"], scores[2]["difference"]) == ("int8", 0)
+
+    done = succeeds("bench", "noise", "mine.csv", "--babble", "--snr", -5, "--json")
+    clean, noisy = map(json.loads, done.stdout.splitlines())
+    assert clean["errors"] == scores[0]["errors"] < noisy["errors"]
+    assert "Took 2 transcripts from an earlier run" in done.stderr
 
 
 def test_a_wrong_split_or_folder(built):

@@ -37,7 +37,7 @@ def test_babble_holds_six_talkers_equally_loud():
 
 
 def test_a_loud_mix_is_turned_down_and_an_empty_clip_stays_empty():
-    assert noise.to_samples(np.float32([-65534, 20_000])).tolist() == [-32767, 10_000]
+    assert noise.to_samples(np.float32([-65536, 20_000])).tolist() == [-32768, 10_000]
     assert noise.to_samples(np.float32([-5, 7])).tolist() == [-5, 7]
     empty, rng = SPEECH[:0], np.random.default_rng(0)
     assert len(noise.to_samples(noise.mix(rng, empty, SPEECH, 5))) == 0

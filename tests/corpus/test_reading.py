@@ -66,7 +66,7 @@ def test_every_bad_row_is_named_at_once(read):
     with pytest.raises(OidoError) as caught:
         read("\n".join(["path,text,offset", *rows]))
     title, *faults = caught.value.problem.splitlines()
-    assert "5 rows" in title
+    assert "5 faults" in title
     causes = ["no file gone.wav", "more cells", "no text", "1:30", "quotes"]
     for number, (fault, cause) in enumerate(zip(faults, causes, strict=True), 4):
         assert f"list.csv, line {number}: " in fault
@@ -86,6 +86,7 @@ def test_every_bad_row_is_named_at_once(read):
         ('path,text,offset\na.wav,x,"1,234"\n', "utf-8", "1,234"),
         ('[{"path": "a.wav", "text": ""}]', "utf-8", "not JSON Lines"),
         ('{"path": "a.wav", "text": null}', "utf-8", "no text"),
+        ("# mine\n" + JSON, "utf-8", "line 1: this is not one whole JSON"),
         (JSON[:-9], "utf-8", "line 3: this is not one whole JSON"),
     ],
 )

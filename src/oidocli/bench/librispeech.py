@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from filelock import FileLock
 
 from oidocli import console
+from oidocli.bench.clips import evenly_spaced
 from oidocli.corpus import Utterance
 from oidocli.corpus.reading import read_librispeech
 from oidocli.errors import OidoError
@@ -44,7 +45,7 @@ def choose_splits(asked: list[str] | None, data: Path | None) -> list[str]:
 
 
 def load_split(split: str, data: Path | None = None, limit: int | None = None) -> list[Utterance]:
-    """In order of their names. A limit takes evenly spaced ones, so that it spans the speakers."""
+    """In order of their names."""
     folder = _find(split, data) if data else download(split)
     utterances = read_librispeech(folder)
     if not utterances:
@@ -52,8 +53,7 @@ def load_split(split: str, data: Path | None = None, limit: int | None = None) -
             f"{folder} holds no SPEAKER/CHAPTER/*.trans.txt files.",
             "Give --data the folder that LibriSpeech's archives unpack to.",
         )
-    count = min(limit or len(utterances), len(utterances))
-    return [utterances[index * len(utterances) // count] for index in range(count)]
+    return evenly_spaced(utterances, limit)
 
 
 def download(split: str) -> Path:

@@ -8,6 +8,8 @@ import typer
 from oidocli import console
 from oidocli.cli import (
     bench_librispeech,
+    bench_manifest,
+    bench_noise,
     bench_speed,
     build,
     doctor,
@@ -48,6 +50,8 @@ app.command()(pack.pack)
 app.command()(firmware.firmware)
 app.add_typer(bench, name="bench")
 bench.command()(bench_librispeech.librispeech)
+bench.command()(bench_manifest.manifest)
+bench.command()(bench_noise.noise)
 bench.command()(bench_speed.speed)
 app.add_typer(training, name="train")
 training.command()(train.lm)

@@ -3,7 +3,8 @@ from typing import Annotated
 
 from typer import Option
 
-from oidocli.cli.options import Board, Json, Port, Profile, refuse_together
+from oidocli.cli import bench_options as shared
+from oidocli.cli.options import Board, Json, Port
 
 
 def librispeech(
@@ -19,24 +20,18 @@ def librispeech(
             "By default, both test sets.",
         ),
     ] = None,
-    limit: Annotated[
-        int | None, Option(min=1, metavar="N", help="Score N evenly spaced utterances a split.")
-    ] = None,
-    profile: Profile = None,
+    limit: shared.Limit = None,
+    profile: shared.Profiles = None,
     board: Board = False,
     port: Port = None,
-    as_float: Annotated[
-        bool, Option("--float", help="Score the profile's checkpoint unquantized, on ONNX Runtime.")
-    ] = False,
+    only_float: shared.OnlyFloat = False,
+    with_float: shared.WithFloat = False,
+    transcripts: shared.Transcripts = None,
+    normalise: shared.Normalise = "plain",
+    worst: shared.Worst = None,
+    report: shared.Reports = None,
+    fresh: shared.Fresh = False,
     as_json: Json = False,
 ) -> None:
     """Word error rate on LibriSpeech, beside the paper's."""
-    from oidocli.bench.accuracy import report_librispeech
-    from oidocli.bench.librispeech import choose_splits, load_split
-    from oidocli.devices import open_device, open_float
-
-    refuse_together({"--float": as_float, "--board": board or port})
-    names = choose_splits(split, data)
-    with open_float(profile) if as_float else open_device(profile, board, port) as device:
-        splits = {name: load_split(name, data, limit) for name in names}
-        report_librispeech(device, splits, as_json=as_json)
+    shared.bench_of(locals()).librispeech(data, split)

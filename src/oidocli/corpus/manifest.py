@@ -57,13 +57,13 @@ class Faults:
         if self._count <= _FAULTS_SHOWN:
             self._shown.append(f"{place}: {problem}")
 
-    def check(self, path: Path, next_step: str) -> None:
+    def check(self, whole: Path | str, next_step: str) -> None:
         if self._count == 1:
             raise OidoError(self._shown[0], next_step)
         if self._count:
             rest = self._count - len(self._shown)
             lines = [*self._shown, f"and {rest:,} more."] if rest else self._shown
-            title = f"{path} has {self._count:,} rows that cannot be used:"
+            title = f"{whole} has {self._count:,} faults:"
             raise OidoError("\n  ".join([title, *lines]), next_step)
 
 
@@ -95,7 +95,7 @@ def _records(path: Path, texts: Sequence[str]) -> Iterator[tuple[int, Callable[[
     start = "".join(top).lstrip()
     if re.match(r"\[\s*{|{\s*\n", start):
         raise OidoError(f"{path} is JSON, not JSON Lines.", "Write one whole object a line.")
-    if start.startswith("{"):
+    if re.search(r"^\s*{\s*[\"']", start, re.MULTILINE):
         numbered = enumerate(chain(top, lines), 1)
         yield from ((n, partial(_json_fields, line)) for n, line in numbered if line.strip())
         return

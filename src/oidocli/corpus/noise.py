@@ -92,6 +92,7 @@ def gain(decibels: float) -> float:
     return float(10 ** (decibels / 20))
 
 
-def to_samples(x: Signal) -> Samples:
+def to_samples(x: Sound) -> Samples:
     """From the scale of int16, turned down rather than clipped where it is too loud."""
-    return np.rint(x * (32767 / np.abs(x).max(initial=32767))).astype(np.int16)
+    excess = max(float(x.max(initial=0)) / 32767, float(x.min(initial=0)) / -32768, 1)
+    return np.rint(x / excess).astype(np.int16)
