@@ -5,11 +5,16 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
 
 from oidocli.errors import OidoError
 
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_showing: list["Progress"] = []  # at most one: two would draw over each other
 
 
 def printable(text: str) -> str:
@@ -65,11 +70,21 @@ def shows_progress() -> bool:
 
 @contextmanager
 def progress(title: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
-    """A bar, on a terminal only. Yields a function that advances it."""
+    """A bar, on a terminal only, under any that is showing. Yields a function that advances it."""
     if not shows_progress():
         yield lambda _amount: None
         return
+    with ExitStack() as stack:
+        if not _showing:
+            _showing.append(stack.enter_context(_new_bars()))
+            stack.callback(_showing.clear)
+        [bars] = _showing
+        task = bars.add_task(printable(title), total=total)
+        stack.callback(bars.remove_task, task)
+        yield lambda amount: bars.advance(task, amount)
 
+
+def _new_bars() -> "Progress":
     from rich.console import Console
     from rich.progress import (
         BarColumn,
@@ -80,17 +95,16 @@ def progress(title: str, total: int | None = None) -> Iterator[Callable[[int], N
         TimeRemainingColumn,
     )
 
-    with Progress(
+    return Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         TaskProgressColumn(),
-        TimeRemainingColumn() if total else TimeElapsedColumn(),
+        TimeElapsedColumn(),
+        TimeRemainingColumn(),
         console=Console(stderr=True, soft_wrap=True),
         transient=True,
         redirect_stdout=sys.stdout.isatty(),  # else results would leave the user's pipe
-    ) as bar:
-        task = bar.add_task(printable(title), total=total)
-        yield lambda amount: bar.advance(task, amount)
+    )
 
 
 def megabytes(size: int) -> str:

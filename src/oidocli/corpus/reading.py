@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from oidocli import console
 from oidocli.corpus.manifest import Faults, read_lines, read_rows
 from oidocli.corpus.utterance import Utterance
 from oidocli.errors import OidoError
@@ -16,6 +17,11 @@ _IN_A_FOLDER = (MANIFEST, "metadata.csv", "metadata.jsonl", "validated.tsv")
 
 def read_corpus(path: Path) -> list[Utterance]:
     """Reads JSON Lines, TSV or CSV, or a folder of LibriSpeech or Common Voice."""
+    with console.progress(f"Reading {path}"):
+        return _corpus(path)
+
+
+def _corpus(path: Path) -> list[Utterance]:
     if not path.is_dir():
         return _manifest(path)
     if all(_has_rows(path / name) for name in ("train.tsv", "test.tsv")):
