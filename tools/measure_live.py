@@ -1,6 +1,6 @@
 """Measures live speech with a build, on LibriSpeech dev sentences. See docs/live.md.
 
-python tools/measure_live.py accuracy LibriSpeech/dev-clean NOISE... [--sentences N] [--snr DB]
+python tools/measure_live.py accuracy LibriSpeech/dev-clean NOISE... [--sentences N] [--skip N]
 python tools/measure_live.py delay LibriSpeech/dev-clean [--sentences N]
 """
 
@@ -36,8 +36,10 @@ SPEECH_RMS = 1000  # -30 dBFS
 BLOCK = 160
 LAST_OFFSET = 32  # of `last` in the chip's oido_result
 
+Sentences = Iterator[tuple[Samples, str]]
 
-def sentences(folder: Path) -> Iterator[tuple[Samples, str]]:
+
+def sentences(folder: Path, skip: int) -> Sentences:
     """In a seeded order, each at the same level."""
     lines = [
         (path.parent, *line.split(" ", 1))
@@ -45,7 +47,7 @@ def sentences(folder: Path) -> Iterator[tuple[Samples, str]]:
         for line in path.read_text("utf-8").splitlines()
     ]
     random.Random(1).shuffle(lines)
-    for chapter, name, text in lines:
+    for chapter, name, text in lines[skip:]:
         yield samples_of(scaled(read_audio(chapter / f"{name}.flac"), SPEECH_RMS)), text
 
 
@@ -74,11 +76,10 @@ def listen(image: bytes, recording: Samples) -> list[Heard]:
     return heard
 
 
-def accuracy(image: bytes, folder: Path, noises: list[Path], count: int, snr: float) -> None:
+def accuracy(image: bytes, source: Sentences, noises: list[Path], count: int, snr: float) -> None:
     """Pauses last 1 to 4 s, and the noise runs on for a minute after the last sentence."""
     rng, engine = np.random.default_rng(1), Engine(image)
     backgrounds = [rng.normal(size=60 * SAMPLE_RATE), *map(read_audio, noises)]
-    source = sentences(folder)
     spoken, live, separate, stray, seconds = [], [], [], 0, 0.0
     for background in backgrounds:
         clips, texts = zip(*islice(source, count // len(backgrounds)), strict=True)
@@ -142,10 +143,10 @@ def final_text_time(image: bytes, recording: Samples) -> float:
     return text_at
 
 
-def delay(image: bytes, folder: Path, count: int, snr: float) -> None:
+def delay(image: bytes, source: Sentences, count: int, snr: float) -> None:
     """Of sentences with 3.8 to 4.2 s of words. Where those end is taken from the model."""
     rng, engine, delays = np.random.default_rng(1), Engine(image), []
-    for clip, _ in sentences(folder):
+    for clip, _ in source:
         words = engine.transcribe(clip).words if 4 < len(clip) / SAMPLE_RATE < 5.2 else ()
         if not words or not 3.8 <= words[-1].end - words[0].start <= 4.2:
             continue
@@ -155,7 +156,7 @@ def delay(image: bytes, folder: Path, count: int, snr: float) -> None:
         print(f"{delays[-1]:.2f} s: {' '.join(word.text for word in words)}", flush=True)
         if len(delays) == count:
             break
-    print(f"Simulated: median {np.median(delays):.2f} s, longest {max(delays):.2f} s")
+    print(f"Simulated: median {np.median(delays):.2f} s, {min(delays):.2f} to {max(delays):.2f} s")
 
 
 def main() -> None:
@@ -165,13 +166,15 @@ def main() -> None:
     parser.add_argument("noises", type=Path, nargs="*")
     parser.add_argument("--profile")
     parser.add_argument("--sentences", type=int, default=20)
+    parser.add_argument("--skip", type=int, default=0)
     parser.add_argument("--snr", type=float, default=20)
     args = parser.parse_args()
     image = Build.find(args.profile).read_image()
+    source = sentences(args.folder, args.skip)
     if args.what == "accuracy":
-        accuracy(image, args.folder, args.noises, args.sentences, args.snr)
+        accuracy(image, source, args.noises, args.sentences, args.snr)
     else:
-        delay(image, args.folder, args.sentences, args.snr)
+        delay(image, source, args.sentences, args.snr)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """The engine component's listener, driven by hand with a small random model."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support.random_model import random_conformer
@@ -64,9 +66,16 @@ def scene(*seconds, room=30):
 
 def test_an_utterance_has_a_pre_roll_and_a_tail_and_the_model_runs_during_the_wait(image):
     listener = Listener(image).play(scene(2, 1, 2))
-    assert listener.spans == [pytest.approx((1.6, 3.18), abs=0.05)]
-    assert listener.partial_times == [pytest.approx(3.18, abs=0.05)]
+    assert listener.spans == [pytest.approx((1.6, 3.09), abs=0.05)]
+    assert listener.partial_times == [pytest.approx(3.09, abs=0.05)]
     assert listener.final_times == [pytest.approx(3.8, abs=0.05)]
+
+
+def test_the_tail_takes_in_a_stops_faint_release(image):
+    audio = scene(2, 1, 2)
+    release = slice(round(3.11 * RATE), round(3.13 * RATE))
+    audio[release] += np.random.default_rng(2).normal(0, 150, len(audio[release])).astype(np.int16)
+    assert Listener(image).play(audio).spans == [pytest.approx((1.6, 3.19), abs=0.03)]
 
 
 @pytest.mark.parametrize(
@@ -87,6 +96,37 @@ def test_results_are_those_of_the_clips_whenever_the_audio_arrives(image, stream
         assert Listener(image).play(audio, block).finals == finals
     for start, end, digest in finals:
         assert Engine(image).transcribe(audio[start:end]).digest == digest
+
+
+@pytest.mark.parametrize("fixed_statistics", [False, True])
+def test_a_head_start_changes_only_the_statistics_whenever_the_audio_arrives(
+    image, fixed_statistics
+):
+    if fixed_statistics:
+        model, mean, deviation = random_conformer(mels=20), np.full(20, -9.0), np.full(20, 3.0)
+        features = replace(model.features, fixed_mean=mean, fixed_deviation=deviation)
+        image = image_of(replace(model, features=features))
+    audio = scene(2, 3, 0.3, 1.2, 0.4, 2, 0.2, 2, 1.5, 4.5, 1.5)
+    finals = Listener(image).play(audio).finals
+    assert len(finals) == 2
+    for block in (4001, 12 * RATE):
+        assert Listener(image).play(audio, block).finals == finals
+    for start, end, digest in finals:
+        assert (Engine(image).transcribe(audio[start:end]).digest == digest) == fixed_statistics
+
+
+def test_the_front_end_runs_while_the_speaker_talks(image):
+    times = {lib.OIDO_STAGE_SUBSAMPLING: set(), lib.OIDO_STAGE_FEED_FORWARD: set()}
+
+    @ffi.callback("void(void *, oido_stage)")
+    def on_stage(_user, stage):
+        times.get(stage, set()).add(listener.given / RATE)
+
+    listener = Listener(image, on_stage=on_stage)
+    listener.play(scene(2, 5, 2))
+    front_end, blocks = map(sorted, times.values())
+    assert front_end == pytest.approx([5.46, 6.1, 6.74, 7.09], abs=0.05)
+    assert blocks == front_end[-1:]
 
 
 def test_an_early_run_is_given_up_when_the_speaker_goes_on(image):
@@ -127,7 +167,7 @@ def test_speech_followed_by_a_minute_of_noise_ends(image):
 def test_sound_with_no_pause_is_cut_with_no_sample_lost_or_doubled(image):
     first, second = Listener(image).play(scene(2, 33, 2), RATE).spans
     assert first[1] - first[0] == pytest.approx(30)
-    assert second == (first[1], pytest.approx(35.18, abs=0.05))
+    assert second == (first[1], pytest.approx(35.09, abs=0.05))
 
 
 def test_the_ring_holds_16_s_refuses_more_and_can_be_read_back(image):
@@ -143,3 +183,11 @@ def test_the_ring_holds_16_s_refuses_more_and_can_be_read_back(image):
     assert np.array_equal(copy, audio[16 * RATE : 17 * RATE])
     for gone_or_to_come in (0, len(audio), len(audio) + 1):
         assert lib.oido_listener_recall(listener.handle, gone_or_to_come, into, RATE) == 0
+
+
+def test_on_stage_can_feed_a_watchdog_within_a_stage(image):
+    """With a fallen product kernel, the front end alone outlasts the board's watchdog."""
+    stages, frequencies = [], 8
+    on_stage = ffi.callback("void(void *, oido_stage)", lambda _user, stage: stages.append(stage))
+    Listener(image, on_stage=on_stage).play(scene(2, 1, 2))
+    assert stages.count(lib.OIDO_STAGE_SUBSAMPLING) > frequencies

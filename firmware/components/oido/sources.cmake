@@ -8,11 +8,14 @@ set(OIDO_SOURCES
     src/encoder.c
     src/engine.c
     src/spectrogram.c
+    src/cuts.c
     src/feed_forward.c
+    src/guess.c
     src/hot_words.c
     src/image.c
     src/language.c
     src/layers.c
+    src/lexicon.c
     src/listener.c
     src/log_mel.c
     src/memory.c

@@ -74,10 +74,14 @@ bool oido_poll(oido_engine *engine, oido_result *result) {
     return true;
 }
 
-bool oido_poll_guess(oido_engine *engine, oido_result *result, bool (*is_wrong)(void *guesser),
-                     void *guesser) {
-    is_wrong(guesser);
-    return oido_poll(engine, result);
+void oido_work_ahead(oido_engine *engine, oido_guesser *guesser) {
+    (void)engine, (void)guesser;
+}
+
+void oido_guess(oido_engine *engine, oido_guesser *guesser, oido_result *result) {
+    (void)engine;
+    guesser->is_wrong(guesser->user);
+    *result = (oido_result){.text = "", .partial = "", .last = true};
 }
 
 oido_status oido_self_test(oido_engine *engine, oido_result *result) {

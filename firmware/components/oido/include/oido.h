@@ -32,6 +32,9 @@ extern "C" {
 #define OIDO_INTERNAL_BYTES 253952
 /* The most that the lists of hot words and commands take together. */
 #define OIDO_WORDS_BYTES 130944
+/* `oido flash` writes the image to this partition, and those lists from the next sector on. */
+#define OIDO_PARTITION "oido_model"
+#define OIDO_SECTOR_BYTES 4096
 /* A score is a logit times this. */
 #define OIDO_SCORE_UNIT 128
 
@@ -78,7 +81,7 @@ typedef struct {
     /* Start fetching this range of flash or PSRAM into the data cache, and return. An earlier
      * request may be waited for. Ranges are at most 32 KiB. */
     void (*preload)(void *user, const void *address, size_t bytes);
-    /* Called when the stage changes: many times a second, so it can also feed a watchdog. */
+    /* Called when the stage changes and before each matrix product, so it can feed a watchdog. */
     void (*on_stage)(void *user, oido_stage stage);
     /* Called with each output frame's scores, blank last; for a transducer, each decision's. */
     void (*on_scores)(void *user, const int16_t *scores, size_t classes);
@@ -88,7 +91,7 @@ typedef struct {
     char profile[OIDO_NAME_BYTES];
     uint32_t image_bytes;
     uint32_t image_id;       /* the image's checksum: equal ids mean equal images */
-    uint32_t window_samples; /* longer audio is split at a pause */
+    uint32_t window_samples; /* longer audio is split at a pause; so is a change of speaker */
     uint32_t internal_bytes; /* the most that the engine has used of each arena so far */
     uint32_t external_bytes;
     /* A bit for each vector kernel that oido_open found wrong on this chip, and replaced with
@@ -129,6 +132,12 @@ typedef struct oido_engine oido_engine;
  * close. */
 oido_status oido_open(const void *image, size_t bytes, const oido_config *config,
                       oido_engine **engine);
+
+#ifdef ESP_PLATFORM
+/* The short way: opens the model and the lists of words that `oido flash` wrote, with preloading.
+ * Unless it fails, it keeps these amounts of the heap's internal RAM and PSRAM. */
+oido_status oido_open_flashed(size_t internal_bytes, size_t external_bytes, oido_engine **engine);
+#endif
 
 /* Checks the image as oido_open does. In `info`, the arena sizes are the least that it can run in.
  */

@@ -17,7 +17,7 @@ extern "C" {
 #endif
 
 #define OIDO_RING_SAMPLES 262144 /* 16.4 s */
-#define OIDO_LISTENER_BYTES (2 * OIDO_RING_SAMPLES + 1024)
+#define OIDO_LISTENER_BYTES (2 * OIDO_RING_SAMPLES + 97 * 1024)
 
 /* The pause that ends an utterance: a good value, and its limits. */
 #define OIDO_WAIT_MS 800

@@ -58,12 +58,11 @@ static void score(oido_runtime *runtime, const oido_tensor *head, const oido_sum
     }
 }
 
-void oido_encode(oido_runtime *runtime, const oido_header *header,
-                 const oido_spectrogram *spectrogram, int32_t features, const oido_past *start,
+void oido_encode(oido_runtime *runtime, const oido_header *header, const oido_window *window,
                  oido_search *search) {
-    oido_past past = *start;
+    oido_past past = window->past;
     const oido_shape *shape = &runtime->shape;
-    const int32_t frames = (features + OIDO_SUBSAMPLING - 1) / OIDO_SUBSAMPLING;
+    const int32_t frames = (window->features + OIDO_SUBSAMPLING - 1) / OIDO_SUBSAMPLING;
     const oido_mark mark = oido_mark_memory(&runtime->memory);
 
     /* Every product adds to the residual stream, so it has the first call on internal RAM. */
@@ -72,10 +71,16 @@ void oido_encode(oido_runtime *runtime, const oido_header *header,
     const oido_sums residual = {values, (oido_level *)(values + frames * shape->width), frames,
                                 shape->width};
 
-    const oido_tensor *tensors = oido_subsample(runtime, oido_image_front(header), spectrogram,
-                                                features, past.continued, &residual);
+    const int32_t known = window->ahead.rows;
+    if (known > 0) {
+        memcpy(residual.values, window->ahead.values, (size_t)(known * 2 * shape->width));
+        memcpy(residual.levels, window->ahead.levels, (size_t)known * sizeof(oido_level));
+    }
+    const oido_sums rest = oido_sums_part(&residual, known, frames);
+    const oido_tensor *tensors =
+        oido_subsample(runtime, oido_image_front(header), window, known, &rest);
     for (int32_t block = 0; block < shape->blocks; block++) {
-        if (runtime->is_wrong && runtime->is_wrong(runtime->guesser)) {
+        if (window->guesser && window->guesser->is_wrong(window->guesser->user)) {
             oido_release(&runtime->memory, mark);
             return;
         }

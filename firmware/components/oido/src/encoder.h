@@ -6,10 +6,20 @@
 #ifndef OIDO_ENCODER_H
 #define OIDO_ENCODER_H
 
+#include "guess.h"
 #include "layers.h"
 #include "past.h"
 #include "search.h"
 #include "spectrogram.h"
+
+/* What the model runs on: the spectrogram's first `features` frames. */
+typedef struct {
+    const oido_spectrogram *spectrogram;
+    int32_t features;
+    oido_past past;
+    const oido_guesser *guesser; /* or NULL */
+    oido_sums ahead;             /* the front end's first rows, where they are known already */
+} oido_window;
 
 /* What a module needs besides the residual stream. */
 typedef struct {
@@ -34,10 +44,10 @@ oido_needs oido_convolution_needs(const oido_shape *shape, int32_t frames);
 
 /* Each module takes its tensors from `tensors` on, and returns the first that is not its own. */
 
-/* Fills the residual stream from the spectrogram's first `features` frames. */
+/* Fills rows of the residual stream, of which the first is the window's `first_row`. */
 const oido_tensor *oido_subsample(oido_runtime *runtime, const oido_front *front,
-                                  const oido_spectrogram *spectrogram, int32_t features,
-                                  bool continued, const oido_sums *residual);
+                                  const oido_window *window, int32_t first_row,
+                                  const oido_sums *residual);
 const oido_tensor *oido_feed_forward(oido_runtime *runtime, const oido_tensor *tensors,
                                      const oido_sums *residual);
 const oido_tensor *oido_attend(oido_runtime *runtime, const oido_tensor *tensors, oido_past *past,
@@ -54,11 +64,9 @@ static inline void oido_plan_span(oido_runtime *runtime, const oido_tensor *firs
 /* The least of each arena that oido_encode takes, for any window. */
 oido_mark oido_encoder_least_bytes(const oido_shape *shape);
 
-/* Runs the model on the spectrogram's first `features` frames, and gives the search their scores:
- * all of them, or those that join a stream's past.
- */
-void oido_encode(oido_runtime *runtime, const oido_header *header,
-                 const oido_spectrogram *spectrogram, int32_t features, const oido_past *start,
+/* Runs the model, and gives the search the frames' scores: all of them, or those that join a
+ * stream's past. */
+void oido_encode(oido_runtime *runtime, const oido_header *header, const oido_window *window,
                  oido_search *search);
 
 #endif

@@ -1,22 +1,7 @@
 /* The public interface: memory at load, and the flow of a clip through its windows. */
-#include "encoder.h"
-#include "guess.h"
-#include "log_mel.h"
+#include "engine.h"
 
-struct oido_engine {
-    oido_runtime runtime;
-    oido_kernels kernels;
-    uint32_t fallen_kernels;
-    const oido_header *header;
-    oido_log_mel log_mel;
-    oido_spectrogram spectrogram;
-    oido_search search;
-    oido_past past;
-    bool was_speech;      /* the last window of a stream rose and fell */
-    uint32_t frames_done; /* encoder frames of the clip before the spectrogram's first */
-    bool finished;
-    bool one_result; /* the self test's: the words of all its windows come at the end */
-};
+#include "cuts.h"
 
 _Static_assert(sizeof(oido_spectrum_scratch) <= OIDO_KERNEL_CHECK_BYTES, "it has the same room");
 
@@ -108,7 +93,7 @@ void oido_reset(oido_engine *engine) {
     engine->past = (oido_past){.memory = engine->past.memory};
     engine->was_speech = false;
     engine->frames_done = 0;
-    engine->finished = engine->one_result = false;
+    engine->finished = false;
 }
 
 oido_status oido_use_words(oido_engine *engine, const void *lists, size_t bytes) {
@@ -121,7 +106,7 @@ static bool window_is_full(const oido_engine *engine) {
     return engine->spectrogram.frames == engine->spectrogram.capacity;
 }
 
-static void add_frame(oido_engine *engine) {
+void oido_add_frame(oido_engine *engine) {
     oido_memory *memory = &engine->runtime.memory;
     oido_spectrogram *spectrogram = &engine->spectrogram;
     const oido_mark mark = oido_mark_memory(memory);
@@ -139,7 +124,7 @@ size_t oido_push(oido_engine *engine, const int16_t *samples, size_t count) {
         taken += (size_t)oido_log_mel_push(&engine->log_mel, samples + taken, count - taken);
         if (!oido_log_mel_ready(&engine->log_mel) || window_is_full(engine))
             break;
-        add_frame(engine);
+        oido_add_frame(engine);
     }
     oido_enter(&engine->runtime, OIDO_STAGE_IDLE);
     return taken;
@@ -156,21 +141,23 @@ static bool window_overflows(oido_engine *engine) {
         if (window_is_full(engine))
             return true;
         oido_enter(&engine->runtime, OIDO_STAGE_LOG_MEL);
-        add_frame(engine);
+        oido_add_frame(engine);
     }
     return false;
 }
 
 /* Runs one window: all that is left of a clip, a stream's next step, or an utterance up to a pause.
- */
-static void transcribe(oido_engine *engine, bool last, oido_result *result) {
+ * Returns whether it was the clip's last. */
+static bool transcribe(oido_engine *engine, bool ended) {
     const oido_shape *shape = &engine->runtime.shape;
     oido_spectrogram *spectrogram = &engine->spectrogram;
     oido_past *past = &engine->past;
     oido_enter(&engine->runtime, OIDO_STAGE_LOG_MEL);
+    const int32_t features = shape->chunk_frames
+                                 ? spectrogram->frames
+                                 : oido_next_stretch(spectrogram, ended, engine->frames_done > 0);
+    const bool last = ended && features == spectrogram->frames;
     past->advance = last ? 0 : shape->chunk_frames;
-    const int32_t features =
-        last || past->advance ? spectrogram->frames : oido_spectrogram_pause(spectrogram);
     const int32_t streamed = past->advance * OIDO_SUBSAMPLING;
 
     /* A stream's window may be too short to judge, so it runs on for one step after speech. */
@@ -179,52 +166,46 @@ static void transcribe(oido_engine *engine, bool last, oido_result *result) {
     oido_search_start_window(&engine->search, engine->frames_done);
     if (runs) {
         oido_spectrogram_measure(spectrogram, features, streamed);
-        oido_encode(&engine->runtime, engine->header, spectrogram, features, past, &engine->search);
+        const oido_window window = {
+            .spectrogram = spectrogram, .features = features, .past = *past};
+        oido_encode(&engine->runtime, engine->header, &window, &engine->search);
     }
-    result->last = last;
-    if (last || !engine->one_result)
-        oido_search_result(&engine->search, last, result);
 
     past->continued = runs && streamed;
     past->frames = runs ? oido_min(past->frames + past->advance, shape->left_frames) : 0;
     engine->was_speech = is_speech && streamed;
     oido_spectrogram_drop(spectrogram, streamed ? streamed : features);
     engine->frames_done += (uint32_t)(streamed ? streamed : features) / OIDO_SUBSAMPLING;
+    return last;
+}
+
+/* Gives the words of the windows since the last result. */
+static void give(oido_engine *engine, bool last, oido_result *result) {
+    oido_search_result(&engine->search, last, result);
+    if (last)
+        oido_reset(engine);
 }
 
 bool oido_poll(oido_engine *engine, oido_result *result) {
     const bool overflows = window_overflows(engine), ready = overflows || engine->finished;
-    if (ready) {
-        /* Once a clip is being split, its end is split into stretches as short as the others. */
-        const bool long_end = engine->frames_done > 0 && !engine->runtime.shape.chunk_frames &&
-                              engine->spectrogram.frames > engine->spectrogram.capacity / 2;
-        transcribe(engine, !overflows && !long_end, result);
-        if (result->last)
-            oido_reset(engine);
-    }
+    if (ready)
+        give(engine, transcribe(engine, !overflows), result);
     oido_enter(&engine->runtime, OIDO_STAGE_IDLE);
-    return ready;
-}
-
-bool oido_poll_guess(oido_engine *engine, oido_result *result, bool (*is_wrong)(void *guesser),
-                     void *guesser) {
-    engine->runtime.is_wrong = is_wrong;
-    engine->runtime.guesser = guesser;
-    const bool ready = oido_poll(engine, result);
-    engine->runtime.is_wrong = NULL;
     return ready;
 }
 
 oido_status oido_self_test(oido_engine *engine, oido_result *result) {
     const oido_tensor *clip = &oido_image_back(engine->header)->known_answer;
     oido_reset(engine);
-    engine->one_result = true;
     const int16_t *samples = oido_contents(&engine->runtime.weights, clip);
-    for (size_t taken = 0; taken < (size_t)clip->columns; oido_poll(engine, result))
-        taken += oido_push(engine, samples + taken, (size_t)clip->columns - taken);
+    const size_t count = (size_t)clip->columns;
+    for (size_t taken = 0; (taken += oido_push(engine, samples + taken, count - taken)) < count;)
+        transcribe(engine, false);
     oido_finish(engine);
-    while (oido_poll(engine, result) && !result->last)
+    while (!transcribe(engine, !window_overflows(engine)))
         ;
+    give(engine, true, result);
+    oido_enter(&engine->runtime, OIDO_STAGE_IDLE);
     return result->digest == engine->header->known_digest ? OIDO_OK : OIDO_SELF_TEST_FAILED;
 }
 

@@ -161,6 +161,9 @@ static void multiply(oido_runtime *runtime, const oido_tensor *matrix, const oid
                      int16_t *outputs, bool add_to_outputs) {
     const int32_t group_bytes = oido_group_bytes(matrix), groups = matrix->rows / OIDO_LANES;
     const int32_t slab = oido_max(OIDO_SLAB_BYTES / group_bytes, 1);
+    /* With a fallen kernel, a stage can outlast the watchdog that this feeds. */
+    if (runtime->config.on_stage)
+        runtime->config.on_stage(runtime->config.user, runtime->stage);
     for (int32_t group = 0; group < groups; group += slab) {
         int32_t first = group * OIDO_LANES;
         oido_product product = oido_matrix_product(runtime, matrix, first, inputs, outputs + first);

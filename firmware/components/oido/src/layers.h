@@ -16,8 +16,6 @@ typedef struct {
     oido_weights weights;
     void *row; /* scratch for one normed row, or one unpacked group of weights */
     oido_stage stage;
-    bool (*is_wrong)(void *guesser); /* set within oido_poll_guess */
-    void *guesser;
 } oido_runtime;
 
 typedef struct {

@@ -2,8 +2,7 @@
 
 #include "layers.h"
 
-#define PAUSE_FRAMES 32   /* a pause is judged over this long */
-#define SYLLABLE_FRAMES 8 /* and loudness over this long, which evens out noise and hum */
+#define SYLLABLE_FRAMES 8 /* loudness is judged over this long, which evens out noise and hum */
 #define EDGE_FRAMES 2     /* these overlap the padding, which makes a step of any offset */
 /* 1.5 dB in the mean of all bands. Silence and hum stay under 1 dB, and speech in noise as loud as
  * itself swings 3 dB or more. Loud noise can pass, but the model finds no words in that. */
@@ -47,7 +46,8 @@ void oido_spectrogram_add(oido_spectrogram *spectrogram) {
     *value = (int16_t)(sum / mels);
 }
 
-static int32_t loudness(const oido_spectrogram *spectrogram, int32_t first, int32_t frames) {
+int32_t oido_spectrogram_loudness(const oido_spectrogram *spectrogram, int32_t first,
+                                  int32_t frames) {
     const int16_t *values = spectrogram->values + spectrogram->mels * spectrogram->stride + first;
     int32_t sum = 0;
     for (int32_t frame = 0; frame < frames; frame++)
@@ -55,25 +55,12 @@ static int32_t loudness(const oido_spectrogram *spectrogram, int32_t first, int3
     return sum;
 }
 
-int32_t oido_spectrogram_pause(const oido_spectrogram *spectrogram) {
-    int32_t best = 0, quietest = INT32_MAX;
-    const int32_t last =
-        oido_min(spectrogram->capacity / 2, spectrogram->frames - PAUSE_FRAMES / 2);
-    for (int32_t cut = spectrogram->capacity / 8 & -OIDO_SUBSAMPLING; cut <= last;
-         cut += OIDO_SUBSAMPLING) {
-        int32_t level = loudness(spectrogram, cut - PAUSE_FRAMES / 2, PAUSE_FRAMES);
-        if (level <= quietest)
-            best = cut, quietest = level;
-    }
-    return best;
-}
-
 bool oido_spectrogram_varies(const oido_spectrogram *spectrogram, int32_t frames) {
     if (frames < 2 * (EDGE_FRAMES + SYLLABLE_FRAMES))
         return false;
     int32_t low = INT32_MAX, high = INT32_MIN;
     for (int32_t first = EDGE_FRAMES; first + SYLLABLE_FRAMES + EDGE_FRAMES <= frames; first += 2) {
-        int32_t level = loudness(spectrogram, first, SYLLABLE_FRAMES);
+        int32_t level = oido_spectrogram_loudness(spectrogram, first, SYLLABLE_FRAMES);
         low = oido_min(low, level), high = oido_max(high, level);
     }
     return high - low >= LEAST_SWING * SYLLABLE_FRAMES;

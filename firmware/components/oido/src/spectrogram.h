@@ -1,5 +1,5 @@
-/* The log-mel frames that wait for the encoder: where to cut them, whether anyone speaks in them,
- * and the statistics that normalise them. */
+/* The log-mel frames that wait for the encoder: whether anyone speaks in them, and the
+ * statistics that normalise them. */
 #ifndef OIDO_SPECTROGRAM_H
 #define OIDO_SPECTROGRAM_H
 
@@ -37,9 +37,9 @@ void oido_spectrogram_start_clip(oido_spectrogram *spectrogram);
 /* Counts the frame that has been written at values + frames. */
 void oido_spectrogram_add(oido_spectrogram *spectrogram);
 
-/* The number of frames before the quietest moment from an eighth to a half of the capacity: whole
- * encoder frames. Short stretches run faster, and are less likely to span two speakers. */
-int32_t oido_spectrogram_pause(const oido_spectrogram *spectrogram);
+/* The sum of these frames' loudness. */
+int32_t oido_spectrogram_loudness(const oido_spectrogram *spectrogram, int32_t first,
+                                  int32_t frames);
 
 /* Speech rises and falls. Silence, hum and steady noise do not, and normalising would blow them up
  * into something that the model finds words in. */

@@ -83,8 +83,8 @@ static void make_column(first_convolution *conv, int32_t frequency, int32_t firs
 }
 
 const oido_tensor *oido_subsample(oido_runtime *runtime, const oido_front *front,
-                                  const oido_spectrogram *spectrogram, int32_t features,
-                                  bool continued, const oido_sums *residual) {
+                                  const oido_window *window, int32_t first_row,
+                                  const oido_sums *residual) {
     const oido_shape *shape = &runtime->shape;
     const oido_tensor *reduce = shape->rank ? &front->first + 1 : NULL;
     const oido_second_convolution *second =
@@ -98,9 +98,9 @@ const oido_tensor *oido_subsample(oido_runtime *runtime, const oido_front *front
     first_convolution conv = {.runtime = runtime,
                               .first = &front->first,
                               .reduce = reduce,
-                              .spectrogram = spectrogram,
-                              .earliest = continued ? -OIDO_SUBSAMPLING : 0,
-                              .features = features};
+                              .spectrogram = window->spectrogram,
+                              .earliest = window->past.continued ? -OIDO_SUBSAMPLING : 0,
+                              .features = window->features};
     conv.patches = oido_take(internal, BLOCK_STEPS * 2 * OIDO_LANES);
     conv.steps = oido_take(internal, BLOCK_STEPS * 2 * shape->channels);
     conv.narrowed = oido_take_quantized(runtime, BLOCK_STEPS, shape->channels);
@@ -127,7 +127,7 @@ const oido_tensor *oido_subsample(oido_runtime *runtime, const oido_front *front
             if (frequency > 0) /* the last frequency's upper column is this one's lower */
                 oido_accumulate(runtime, &second->taps[0], &column, &sums);
             for (int32_t tap = 1; tap < 3; tap++) {
-                make_column(&conv, 2 * frequency + tap - 1, first, &column);
+                make_column(&conv, 2 * frequency + tap - 1, first_row + first, &column);
                 oido_accumulate(runtime, &second->taps[tap], &column, &sums);
             }
             oido_add_bias(runtime, &second->bias, &sums);

@@ -8,6 +8,9 @@
 #define OVER_FLOOR 4
 /* 27 dB. Breath and echo that far under the vowels would only delay the text. */
 #define UNDER_LOUDEST_BITS 9
+/* A faint sound may be 36 dB under, and its hiss, whose floor is steadier, only 3 dB over. */
+#define FAINT_UNDER_LOUDEST_BITS 12
+#define FAINT_HISS_OVER_FLOOR 2
 /* The loudest moment fades by 7 dB a second, so that a bang hides no speech for long. */
 #define FADE_BITS 6
 /* The high band's energy over the low one's: a vowel gives under 5, white noise 20, and clattering
@@ -62,7 +65,7 @@ static uint64_t follow_floor(oido_voice_band *band, uint64_t energy, uint32_t fr
     return floor > LEAST_FLOOR ? floor : LEAST_FLOOR;
 }
 
-static bool judge(oido_voice *voice) {
+static oido_sound judge(oido_voice *voice) {
     const uint64_t low = energy_of(&voice->bands[0]), high = energy_of(&voice->bands[1]);
     const uint64_t low_floor = follow_floor(&voice->bands[0], low, voice->frame);
     const uint64_t high_floor = follow_floor(&voice->bands[1], high, voice->frame);
@@ -73,18 +76,22 @@ static bool judge(oido_voice *voice) {
     const uint64_t faintest = voice->loudest >> UNDER_LOUDEST_BITS;
     if (has_low && low > faintest && high < MOST_BRIGHTNESS * low + OVER_FLOOR * high_floor) {
         voice->consonant_frames = CONSONANT_FRAMES;
-        return true;
+        return OIDO_VOICE;
     }
-    if (voice->consonant_frames == 0)
-        return false;
-    voice->consonant_frames--;
-    return has_high && high > faintest;
+    if (voice->consonant_frames > 0) {
+        voice->consonant_frames--;
+        if (has_high && high > faintest)
+            return OIDO_VOICE;
+    }
+    const uint64_t trace = voice->loudest >> FAINT_UNDER_LOUDEST_BITS;
+    const bool has_hiss = high > FAINT_HISS_OVER_FLOOR * high_floor;
+    return (has_low && low > trace) || (has_hiss && high > trace) ? OIDO_FAINT : OIDO_QUIET;
 }
 
-bool oido_voice_sounds(oido_voice *voice, const int16_t *samples) {
+oido_sound oido_voice_judge(oido_voice *voice, const int16_t *samples) {
     measure(voice, samples);
-    const bool sounds = voice->frames_seen == OIDO_VOICE_SMOOTHING && judge(voice);
+    const oido_sound sound = voice->frames_seen == OIDO_VOICE_SMOOTHING ? judge(voice) : OIDO_QUIET;
     voice->frames_seen += voice->frames_seen < OIDO_VOICE_SMOOTHING;
     voice->frame = (voice->frame + 1) % (SPAN_FRAMES * OIDO_VOICE_SPANS);
-    return sounds;
+    return sound;
 }

@@ -24,9 +24,15 @@ typedef struct {
     uint32_t consonant_frames;          /* how much longer a hiss counts */
 } oido_voice;
 
+typedef enum {
+    OIDO_QUIET,
+    OIDO_FAINT, /* no voice by itself, but just after one it may be the end of a word */
+    OIDO_VOICE
+} oido_sound;
+
 void oido_voice_start(oido_voice *voice);
 
 /* Takes the next OIDO_VOICE_FRAME samples. */
-bool oido_voice_sounds(oido_voice *voice, const int16_t *samples);
+oido_sound oido_voice_judge(oido_voice *voice, const int16_t *samples);
 
 #endif
