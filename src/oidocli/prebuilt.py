@@ -8,16 +8,14 @@ from oidocli.paths import PACKAGE, bundled
 
 FOLDER = PACKAGE / "bundled" / "prebuilt"  # tools/prebuild.py makes it; a checkout has none
 
-_NOT_SOURCES = {
-    *("examples", "build", "managed_components"),
-    *("sdkconfig", "sdkconfig.old", "dependencies.lock"),
-}
+# What `idf.py` leaves in a project's folder.
+_NOT_SOURCES = {"build", "managed_components", "sdkconfig", "sdkconfig.old", "dependencies.lock"}
 
 
 def firmware_sources() -> dict[str, bytes]:
     root = bundled("firmware")
     names = sorted(path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file())
-    wanted = (name for name in names if name.partition("/")[0] not in _NOT_SOURCES)
+    wanted = (name for name in names if _NOT_SOURCES.isdisjoint(name.split("/")))
     return {name: (root / name).read_bytes() for name in wanted}
 
 

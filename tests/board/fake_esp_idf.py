@@ -10,7 +10,7 @@ here = pathlib.Path(__file__).parent
 project, build = (pathlib.Path(sys.argv[sys.argv.index(flag) + 1]) for flag in ("-C", "-B"))
 with open(here / "calls", "a") as calls:
     print(*sys.argv[1:], file=calls)
-if (here / "broken").exists() or not (project / "main" / "CMakeLists.txt").exists():
+if (here / "broken").exists() or not (project / "examples/light/main/light.c").exists():
     sys.exit("ninja: build stopped")
 (build / "bootloader").mkdir(parents=True, exist_ok=True)
 (build / "bootloader" / "bootloader.bin").write_bytes(b"boot" * 5000)

@@ -33,6 +33,8 @@ def test_other_sources_or_another_esp_idf_build_it_again(tools, tmp_path, monkey
     sources = shutil.copytree(bundled("firmware"), tmp_path / "firmware")
     monkeypatch.setattr(prebuilt, "bundled", lambda _name: sources)
     firmware.build_firmware(tmp_path / "out")
+    (sources / "examples" / "light" / "sdkconfig").write_text("left by idf.py, and no source")
+    firmware.build_firmware(tmp_path / "out")
     (sources / "sdkconfig.defaults").write_text("")
     firmware.build_firmware(tmp_path / "out")
     fake_esp_idf.install(tools.parent, monkeypatch, (6, 0, 0))

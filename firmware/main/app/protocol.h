@@ -14,9 +14,6 @@
 /* The most audio in a request, and the most output in a reply. */
 #define PROTOCOL_DATA_BYTES 1024
 #define PROTOCOL_MESSAGE_BYTES (PROTOCOL_DATA_BYTES + 32)
-#define PROTOCOL_MODEL_PARTITION "oido_model"
-/* A build's words.bin follows the image in that partition, in flash sectors of its own. */
-#define PROTOCOL_WORDS_ALIGNMENT 4096
 
 /* Replies have the top bit set, so that neither side answers an echo. */
 typedef enum {

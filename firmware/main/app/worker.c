@@ -1,7 +1,7 @@
 /* Loads the model and runs the jobs. Every call on the engine is made here, from one task. */
 #include <string.h>
 
-#include "phrases_format.h"
+#include "flashed_words.h"
 #include "state.h"
 
 size_t app_state_bytes(void) {
@@ -30,7 +30,7 @@ const char *app_state_text(const app_state *app) {
     }
 }
 
-/* Charges the cycles since the last change to the stage that ends. */
+/* Charges the cycles since the last call to the stage that they were spent in. */
 static void on_stage(void *user, oido_stage stage) {
     app_state *app = user;
     worker_state *worker = &app->worker;
@@ -46,17 +46,8 @@ static void on_stage(void *user, oido_stage stage) {
         app->port.feed_watchdog();
 }
 
-/* Anything but a list after the image means that none was flashed. */
 static oido_status use_flashed_words(const app_state *app) {
-    const size_t sector = PROTOCOL_WORDS_ALIGNMENT, bytes = app->port.model_bytes;
-    const size_t offset = (app->image.image_bytes + sector - 1) / sector * sector;
-    oido_use_words(app->worker.engine, NULL, 0);
-    if (offset + sizeof(oido_phrases) > bytes)
-        return OIDO_OK;
-    const oido_phrases *lists = (const void *)((const uint8_t *)app->port.model + offset);
-    if (lists->magic != OIDO_PHRASES_MAGIC)
-        return OIDO_OK;
-    return oido_use_words(app->worker.engine, lists, bytes - offset);
+    return oido_use_flashed_words(app->worker.engine, app->port.model, app->port.model_bytes);
 }
 
 static board_state load_model(app_state *app) {

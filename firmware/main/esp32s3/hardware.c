@@ -2,19 +2,17 @@
 
 #include <sys/param.h>
 
-#include "esp32s3/rom/cache.h"
 #include "esp_attr.h"
 #include "esp_cpu.h"
 #include "esp_heap_caps.h"
-#include "esp_partition.h"
 #include "esp_system.h"
 #include "esp_task_wdt.h"
+#include "flashed.h"
 #include "sdkconfig.h"
 #include "serial.h"
 
 #define CPU_HZ (CONFIG_ESP_DEFAULT_CPU_FREQ_MHZ * 1000000)
 #define CACHE_LINE CONFIG_ESP32S3_DATA_CACHE_LINE_SIZE
-#define MAPPING_STEP_BYTES (1024 * 1024)
 #define LOADING_MARK 0x4C4F4144
 
 static RTC_NOINIT_ATTR uint32_t loading_mark; /* outlives a reset, but not a loss of power */
@@ -33,25 +31,6 @@ static reset_cause find_reset_cause(void) {
         return RESET_BROWNOUT;
     default: /* ESP_RST_WDT too: esptool leaves download mode through the RTC watchdog */
         return RESET_NORMAL;
-    }
-}
-
-/* Flash and PSRAM share 32 MB of addresses, so beside 16 MB of PSRAM the partition's end may not
- * fit. An image that needs it is then reported as truncated. */
-static void map_model(app_port *port) {
-    const esp_partition_t *partition = esp_partition_find_first(
-        ESP_PARTITION_TYPE_DATA, ESP_PARTITION_SUBTYPE_ANY, PROTOCOL_MODEL_PARTITION);
-    if (!partition)
-        return;
-    for (size_t bytes = partition->size; bytes > 0; bytes -= MIN(bytes, MAPPING_STEP_BYTES)) {
-        const void *model;
-        esp_partition_mmap_handle_t handle; /* never unmapped */
-        if (esp_partition_mmap(partition, 0, bytes, ESP_PARTITION_MMAP_DATA, &model, &handle) ==
-            ESP_OK) {
-            port->model = model;
-            port->model_bytes = bytes;
-            return;
-        }
     }
 }
 
@@ -82,21 +61,11 @@ static IRAM_ATTR void feed_watchdog(void) {
     }
 }
 
-/* ESP-IDF has no public call for this; its RGB LCD driver uses the same ROM function. The cache
- * runs one preload at a time. Automatic preloading is off, so there is none to resume after it. */
-static IRAM_ATTR void preload(void *user, const void *address, size_t bytes) {
-    (void)user;
-    if (bytes == 0)
-        return;
-    while (!Cache_DCache_Preload_Done()) {
-    }
-    const uintptr_t first = (uintptr_t)address / CACHE_LINE * CACHE_LINE;
-    const uintptr_t end = ((uintptr_t)address + bytes + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
-    Cache_Start_DCache_Preload(first, end - first, 0);
-}
-
 app_port hardware_claim(void) {
+    const oido_mapping model = oido_map_partition();
     app_port port = {
+        .model = model.base,
+        .model_bytes = model.bytes,
         .internal =
             take_arena(MALLOC_CAP_INTERNAL | MALLOC_CAP_8BIT | MALLOC_CAP_DMA, OIDO_INTERNAL_BYTES),
         .external = take_arena(MALLOC_CAP_SPIRAM, SIZE_MAX),
@@ -105,9 +74,8 @@ app_port hardware_claim(void) {
         .cpu_hz = CPU_HZ,
         .cycles = count_cycles,
         .feed_watchdog = feed_watchdog,
-        .preload = preload,
+        .preload = oido_preload,
     };
     port.start_failed = port.reset_cause != RESET_NORMAL && loading_mark == LOADING_MARK;
-    map_model(&port);
     return port;
 }

@@ -19,7 +19,7 @@ SETTINGS_NAME: str = ffi.string(lib.SETTINGS_PARTITION).decode()
 APP_OFFSET = 0x10000
 APP_BYTES = APPLICATION_KIB * 1024
 MODEL_OFFSET = APP_OFFSET + APP_BYTES  # unless a profile gives the application more
-MODEL_NAME: str = ffi.string(lib.PROTOCOL_MODEL_PARTITION).decode()
+MODEL_NAME: str = ffi.string(lib.OIDO_PARTITION).decode()
 
 APP, DATA = 0x00, 0x01
 FACTORY, UNDEFINED = 0x00, 0x06
@@ -45,7 +45,7 @@ class Partition:
 
 def words_offset(image_bytes: int) -> int:
     """In the model's partition."""
-    return image_bytes + -image_bytes % int(lib.PROTOCOL_WORDS_ALIGNMENT)
+    return image_bytes + -image_bytes % int(lib.OIDO_SECTOR_BYTES)
 
 
 def least_flash(model_bytes: int, app_bytes: int = APP_BYTES) -> int:

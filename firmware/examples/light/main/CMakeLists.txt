@@ -1,3 +1,3 @@
 idf_component_register(
     SRCS light.c
-    PRIV_REQUIRES oido esp_driver_gpio esp_driver_i2s esp_partition esp_psram)
+    PRIV_REQUIRES oido esp_driver_gpio esp_driver_i2s esp_psram)
