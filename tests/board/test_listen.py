@@ -54,6 +54,13 @@ def start(boot, closer):
     return started
 
 
+def wav_of(samples, file):
+    with wave.open(str(file), "wb") as recording:
+        recording.setparams((1, 2, RATE, 0, "NONE", ""))
+        recording.writeframes(samples.tobytes())
+    return file
+
+
 def until(condition):
     deadline = time.monotonic() + 60
     while not condition():
@@ -212,12 +219,17 @@ def test_a_bad_line_changes_nothing_and_a_restart_is_told(
         until(session.poll)
 
 
+def test_a_time_limit_waits_for_the_text_of_what_was_said_by_then(int8_build, tmp_path, greeting):
+    virtual.flash_file().write_bytes(wired(int8_build.image))
+    file = wav_of(np.concatenate([greeting, *[QUIET] * 20, greeting]), tmp_path / "in.wav")
+    [heard] = records("listen", "--microphone", file, "--fast", "--seconds", "2.5")
+    assert heard["text"] == KNOWN_ANSWER_TEXT
+
+
 def test_the_command_prints_json_and_saves_what_the_board_heard(int8_build, tmp_path):
     virtual.flash_file().write_bytes(wired(int8_build.image))
-    file, saved, speech = tmp_path / "in.wav", tmp_path / "heard.wav", known_answer_clip()
-    with wave.open(str(file), "wb") as recording:
-        recording.setparams((1, 2, RATE, 0, "NONE", ""))
-        recording.writeframes(np.concatenate([QUIET, speech]).tobytes())
+    saved, speech = tmp_path / "heard.wav", known_answer_clip()
+    file = wav_of(np.concatenate([QUIET, speech]), tmp_path / "in.wav")
 
     *partials, final = records(
         "listen", "--microphone", file, "--fast", "--partial", "--save", saved

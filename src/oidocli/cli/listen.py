@@ -11,7 +11,9 @@ def listen(
     save: Annotated[
         Path | None, Option(metavar="FILE.wav", help="Save what the board hears in a new file.")
     ] = None,
-    seconds: Annotated[float | None, Option(min=0, metavar="N", help="Stop after so long.")] = None,
+    seconds: Annotated[
+        float | None, Option(min=0, metavar="N", help="Stop once so much has its text.")
+    ] = None,
     microphone: Annotated[
         str | None, Option(metavar="FILE", help="Use the virtual board, and let it hear this.")
     ] = None,

@@ -48,6 +48,7 @@ class Listening:
             if virtual and self.file:
                 microphone = FileMicrophone(virtual, stream_audio(self.file), fast=self.fast)
             troubles = _Troubles(checks_level=microphone is None)
+            stack.callback(view.finish)  # settled words outlive an error too
 
             with suppress(KeyboardInterrupt):
                 while not self._is_over(session, microphone):
@@ -64,7 +65,6 @@ class Listening:
                         console.note(f"GPIO{pin} is {'high' if high else 'low'}.")
                     troubles.tell(session)
                     show_status(session.level, view.unfinished)
-            view.finish()
 
     def _open(self, stack: ExitStack) -> tuple[Board, VirtualBoard | None]:
         if self.file:
@@ -79,7 +79,8 @@ class Listening:
         return stack.enter_context(connect(port)), None
 
     def _is_over(self, session: Session, microphone: FileMicrophone | None) -> bool:
-        if self.seconds is not None and session.taken >= self.seconds * SAMPLE_RATE:
+        # Not `taken`: what was said in time may still be waiting for its text.
+        if self.seconds is not None and session.done >= self.seconds * SAMPLE_RATE:
             return True
         return microphone is not None and microphone.is_done(session)
 
