@@ -12,7 +12,7 @@ def listen(
         Path | None, Option(metavar="FILE.wav", help="Save what the board hears in a new file.")
     ] = None,
     seconds: Annotated[
-        float | None, Option(min=0, metavar="N", help="Stop once so much has its text.")
+        float | None, Option(min=0, metavar="N", help="Stop at the first pause after so long.")
     ] = None,
     microphone: Annotated[
         str | None, Option(metavar="FILE", help="Use the virtual board, and let it hear this.")
