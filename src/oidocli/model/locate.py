@@ -7,6 +7,8 @@ from oidocli.errors import OidoError
 from oidocli.model import download
 from oidocli.profile.names import STARTER
 
+TRAINED = ".oido"  # the suffix of what `oido train` writes
+
 
 def find_checkpoint(
     file_name: str, repository: str | None, *, url: str | None = None, explicit: Path | None = None

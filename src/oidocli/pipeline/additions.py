@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from oidocli.errors import OidoError, unreadable
 from oidocli.language import BUNDLED, BUNDLED_CREDIT, PUBLISHED
-from oidocli.model.locate import find_checkpoint
+from oidocli.model.locate import TRAINED, find_checkpoint
 from oidocli.pipeline.cache import file_hash
 from oidocli.pipeline.folder import Origin
 from oidocli.pipeline.recipe import Recipe
@@ -41,21 +41,37 @@ class Additions:
         if self._choice is None:
             return None
         path = self._language_file
-        if self._choice.file == PUBLISHED:
+        if self._choice.file == PUBLISHED or path == self._trained_with_model:
             return self._recipe.origin_of(path)
         if path not in BUNDLED.values():
             return Origin(path.name, _hash(path))
         return Origin(path.name, _hash(path), None, BUNDLED_CREDIT, "Apache-2.0, as part of oido")
 
     @cached_property
+    def _trained_with_model(self) -> Path | None:
+        """`oido train` leaves NAME.npz beside NAME.oido."""
+        checkpoint = self._recipe.checkpoint
+        beside = checkpoint.with_suffix(".npz")
+        return beside if checkpoint.suffix.lower() == TRAINED and beside.is_file() else None
+
+    @cached_property
     def _language_file(self) -> Path:
+        is_usual = self._choice and self._choice.file in (PUBLISHED, str(BUNDLED["english"]))
+        if is_usual and self._trained_with_model:
+            return self._trained_with_model
         if self._choice and self._choice.file != PUBLISHED:
             return Path(self._choice.file)
-        source, beside = self._recipe.source, self._recipe.checkpoint.with_suffix(".tlm")
+        checkpoint = self._recipe.checkpoint
+        source, beside = self._recipe.source, checkpoint.with_suffix(".tlm")
         name = f"{Path(source.file).stem}.tlm"
         for path in (beside, beside.with_name(name)):
             if path.is_file():
                 return path
+        if checkpoint.suffix.lower() == TRAINED:
+            raise OidoError(
+                f"There is no language model at {beside.with_suffix('.npz')}.",
+                f"Build without one (`--profile int8`). Or {_how_to_get_one(checkpoint)}.",
+            )
         try:
             return find_checkpoint(name, source.repository)
         except OidoError as error:
@@ -67,7 +83,7 @@ class Additions:
 
     def language_model(self, acoustic: "Conformer") -> "tuple[LanguageModel, Fusion] | None":
         from oidocli.language.model import LanguageModel, hash_vocabulary
-        from oidocli.language.tlm import read_tlm
+        from oidocli.language.tlm import TLM_SETTINGS, read_tlm
         from oidocli.quantize.language import Fusion
 
         if self._choice is None:
@@ -81,10 +97,7 @@ class Additions:
         settings = self._choice.model_dump()
         if path.suffix.lower() == ".tlm":
             model, own = read_tlm(path, pieces)
-            # Its authors tuned its own settings with no prior.
-            settings |= (
-                {"prior": 0.0, "bonus": 0.0} | own | self._choice.model_dump(exclude_unset=True)
-            )
+            settings |= TLM_SETTINGS | own | self._choice.model_dump(exclude_unset=True)
         else:
             model = LanguageModel.load(path)
             if model.vocabulary != hash_vocabulary(pieces) or model.classes != len(pieces):
@@ -109,6 +122,9 @@ class Additions:
 def _how_to_get_one(checkpoint: Path) -> str:
     if checkpoint.suffix.lower() == ".tnm":  # it holds no tokenizer to train with
         return "use the .tlm file that is published with it, as `--profile spanish` does"
+    if checkpoint.suffix.lower() == TRAINED:
+        output = checkpoint.with_suffix(".npz")
+        return f"run `oido train lm TEXT --model {checkpoint} --output {output}`"
     return (
         f"run `oido train lm TEXT --model {checkpoint}`, and name its output under "
         "`language_model:` in a profile"
