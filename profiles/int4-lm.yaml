@@ -5,6 +5,11 @@ quantize:
 language_model:
   file: english
   output_bits: 4
+  weight: 0.45  # these five leave the lexicon out, and suit the GRU alone
+  prior: 0.25
+  bonus: -0.5
+  word_weight: 0
+  pair_penalty: 0
 measured:
   size_bytes: 8755985
   wer_test_clean: 3.56

@@ -5,7 +5,8 @@ quantize:  # these two make room for the language model within 15.0 MB
   position_reach: 32
 language_model:
   file: english
-  beam: 16
+  output_bits: 4  # these two make room for the lexicon
+  recurrent_bits: 4
 measured:
   size_bytes: 14975441
   wer_test_clean: 3.39

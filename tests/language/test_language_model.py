@@ -51,6 +51,8 @@ def test_the_shipped_model_knows_english(english, checkpoint):
     pairs += ["he could not hear a word", "he could not here a word"]
     scores = list(map(FloatLanguage(english).sentence, Vocabulary.read(checkpoint).encode(pairs)))
     assert scores[0] > scores[1] + 3 and scores[2] > scores[3] + 3
+    assert english.lexicon.has_pair("their", "house")
+    assert not english.lexicon.has_pair("there", "house")
 
 
 def test_saving_again_loses_nothing(english, tmp_path):
@@ -58,6 +60,11 @@ def test_saving_again_loses_nothing(english, tmp_path):
     copy = LanguageModel.load(tmp_path / "copy.npz")
     np.testing.assert_allclose(copy.recurrent.weight, english.recurrent.weight, rtol=1e-6)
     assert np.array_equal(copy.output.bias, english.output.bias)
+    assert np.array_equal(copy.lexicon.filter, english.lexicon.filter)
+    assert copy.lexicon.unlisted == english.lexicon.unlisted
+
+    dataclasses.replace(english, lexicon=None).save(tmp_path / "bare.npz")
+    assert LanguageModel.load(tmp_path / "bare.npz").lexicon is None
 
 
 def test_damaged_files_are_refused(english, tmp_path):

@@ -1,9 +1,11 @@
 """The engine's search against plain float decoding of the same scores."""
 
+from functools import cache
+
 import jiwer
 import numpy as np
 import pytest
-from support.float_search import FloatLanguage, log_softmax, prefix_beam_search
+from support.float_search import FloatLanguage, FloatLexicon, log_softmax, prefix_beam_search
 
 from oidocli.engine import SAMPLE_RATE, Engine
 from oidocli.image.reader import read_pieces
@@ -38,15 +40,25 @@ def test_the_search_agrees_with_a_float_one_and_beats_greedy(engine, image, int8
     pieces, choice = read_pieces(image), load_profile("int8-lm").language_model
     model = LanguageModel.load(BUNDLED["english"])
     offsets = choice.bonus - choice.prior * np.log(sample(model)[2])
+    lexicon = FloatLexicon(model.lexicon, choice.word_weight, choice.pair_penalty)
+
+    @cache
+    def cost(prefix, after=""):
+        return lexicon.cost("".join(pieces[piece] for piece in prefix) + after)
+
+    def ending(prefix):
+        return cost(prefix) - cost(prefix, " ")
 
     def float_search(samples):
         language = FloatLanguage(model)
 
         def reward(prefix, piece):
-            return choice.weight * language.after(prefix)[1][piece] + offsets[piece]
+            of_words = cost(prefix) - cost((*prefix, piece))
+            return choice.weight * language.after(prefix)[1][piece] + offsets[piece] + of_words
 
+        scores = engine.scores(samples)
         return spell(
-            pieces, prefix_beam_search(engine.scores(samples), reward, beam=choice.beam, tokens=16)
+            pieces, prefix_beam_search(scores, reward, ending, beam=choice.beam, tokens=16)
         )
 
     clips, truth = map(list, zip(*speech, strict=True))

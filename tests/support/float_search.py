@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -27,8 +28,32 @@ class FloatLanguage:
         return sum(self.after(tuple(pieces[:n]))[1][piece] for n, piece in enumerate(pieces))
 
 
-def prefix_beam_search(logits, reward, *, beam, tokens=8, within=12.0):
-    """The best piece sequence. `reward(prefix, piece)` is added for each piece; blank is last."""
+class FloatLexicon:
+    def __init__(self, lexicon, word_weight, pair_penalty):
+        self.lexicon = lexicon
+        self.word_penalty = -word_weight * np.log(lexicon.unlisted)
+        self.pair_penalty = pair_penalty
+        self.word_cost = cache(self._word_cost)
+
+    def _word_cost(self, previous, word, is_whole):
+        is_listed = self.lexicon.has_word(word)
+        may_be = is_listed or (not is_whole and self.lexicon.has_beginning(word))
+        is_paired = not previous or (is_listed and self.lexicon.has_pair(previous, word))
+        return self.word_penalty * (not may_be) + self.pair_penalty * (not is_paired)
+
+    def cost(self, text):
+        """Of a text whose last word may go on, unless a space follows it."""
+        words = text.split()
+        whole = len(words) - (not text.endswith(" "))
+        pairs = enumerate(pairwise(["", *words]))
+        return sum(self.word_cost(previous, word, n < whole) for n, (previous, word) in pairs)
+
+
+def prefix_beam_search(logits, reward, ending, *, beam, tokens=8, within=12.0):
+    """The best piece sequence; blank is last.
+
+    `reward(prefix, piece)` is added for each piece, and `ending(prefix)` after the last.
+    """
     prefixes = {(): (0.0, -np.inf)}  # ending in a blank, ending in the last piece
     for frame in log_softmax(logits):
         likely = [
@@ -44,4 +69,4 @@ def prefix_beam_search(logits, reward, *, beam, tokens=8, within=12.0):
                 longer = grown[(*prefix, piece)]
                 longer[1] = np.logaddexp(longer[1], before + frame[piece] + reward(prefix, piece))
         prefixes = dict(sorted(grown.items(), key=lambda item: -np.logaddexp(*item[1]))[:beam])
-    return next(iter(prefixes))
+    return max(prefixes, key=lambda prefix: np.logaddexp(*prefixes[prefix]) + ending(prefix))

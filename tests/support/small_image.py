@@ -8,6 +8,7 @@ from support.packed_files import random_gru
 from threadpoolctl import threadpool_limits
 
 from oidocli.image import pack
+from oidocli.language.lexicon import Lexicon
 from oidocli.language.model import LanguageModel
 from oidocli.model.conformer import Linear
 from oidocli.quantize import Settings, quantize
@@ -34,8 +35,11 @@ def with_language_model(integer_model):
     """A small random one."""
     embedding, layers = random_gru(integer_model.shape["classes"], width=6, hidden=10)
     gru = (Linear(*map(np.float32, layer)) for layer in layers)
-    language = LanguageModel("", np.float32(embedding), *gru)
-    return add_language_model(integer_model, language, Fusion(4, 0.5, 0.2, 0))
+    language = LanguageModel(
+        "", np.float32(embedding), *gru, Lexicon.count(["a bad cab", "a b"], 128)
+    )
+    fusion = Fusion(4, 0.5, 0.2, 0, recurrent_bits=4, word_weight=0.5, pair_penalty=0.5)
+    return add_language_model(integer_model, language, fusion)
 
 
 def packed(integer_model, known_answer=None):

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oidocli.errors import OidoError, unreadable
+from oidocli.language.lexicon import Lexicon
 from oidocli.model.conformer import Floats, Linear
 
 _FORMAT = 1
@@ -35,6 +36,7 @@ class LanguageModel:
     input: Linear  # (3 * hidden, embedding)
     recurrent: Linear  # (3 * hidden, hidden)
     output: Linear  # (classes, hidden)
+    lexicon: Lexicon | None = None
 
     @property
     def classes(self) -> int:
@@ -59,6 +61,8 @@ class LanguageModel:
         for name in ("input", "recurrent", "output"):
             layer = getattr(self, name)
             arrays |= _round_rows(name, layer.weight) | {f"{name}.bias": layer.bias}
+        if self.lexicon:
+            arrays |= {"lexicon": self.lexicon.filter, "unlisted": np.array(self.lexicon.unlisted)}
         with path.open("wb") as file:
             np.savez_compressed(
                 file, allow_pickle=False, format=_FORMAT, vocabulary=self.vocabulary, **arrays
@@ -79,7 +83,10 @@ class LanguageModel:
                 return Linear(matrix(name), arrays[f"{name}.bias"].astype(np.float32))
 
             layers = layer("input"), layer("recurrent"), layer("output")
-            return cls(str(arrays["vocabulary"]), matrix("embedding"), *layers)._checked()
+            lexicon = None
+            if "lexicon" in arrays:
+                lexicon = Lexicon(arrays["lexicon"].astype(np.uint8), float(arrays["unlisted"]))
+            return cls(str(arrays["vocabulary"]), matrix("embedding"), *layers, lexicon)._checked()
         except (BadZipFile, KeyError, ValueError, EOFError, zlib.error) as error:
             raise OidoError(
                 f"{path} is not a language model of this version of oido, or is damaged.",
@@ -101,6 +108,8 @@ class LanguageModel:
             arrays += [layer.weight, layer.bias]
         if not all(np.isfinite(array).all() for array in arrays):
             raise ValueError("a value is not finite")
+        if self.lexicon and not (self.lexicon.filter.ndim == 1 and 0 < self.lexicon.unlisted <= 1):
+            raise ValueError("not a lexicon")
         return self
 
 

@@ -8,6 +8,8 @@ from oidocli.model.packed_file import PackedFile
 from oidocli.model.refusal import Refusal, damaged, naming
 
 MAGIC = b"TLM1"
+# Its authors tuned a file's own settings with no prior, and it has no lexicon.
+TLM_SETTINGS = {"weight": 0.45, "prior": 0, "bonus": 0, "word_weight": 0, "pair_penalty": 0}
 _MOST_WEIGHT, _MOST_BONUS = 200, 1000  # hundredths; what a profile may set
 
 

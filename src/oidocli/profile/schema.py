@@ -39,10 +39,14 @@ class LanguageModelChoice(Section):
         description="`english`, `published`, or the path of a .npz or .tlm file",
     )
     beam: int = Field(8, ge=2, le=16, description="a whole number from 2 to 16")
-    weight: float = Field(0.45, ge=0, le=2, description="a number from 0 to 2")
-    prior: float = Field(0.25, ge=0, le=2, description="a number from 0 to 2")
-    bonus: float = Field(-0.5, ge=-10, le=10, description="a number from -10 to 10")
+    weight: float = Field(0.33, ge=0, le=2, description="a number from 0 to 2")
+    prior: float = Field(0.39, ge=0, le=2, description="a number from 0 to 2")
+    bonus: float = Field(-0.85, ge=-10, le=10, description="a number from -10 to 10")
     output_bits: int = Field(8, ge=4, le=8, multiple_of=4, description="8 or 4")
+    recurrent_bits: int = Field(8, ge=4, le=8, multiple_of=4, description="8 or 4")
+    word_weight: float = Field(0.5, ge=0, le=2, description="a number from 0 to 2")
+    # A word owes it until its last piece, so it must stay well inside the search's margin.
+    pair_penalty: float = Field(1.0, ge=0, le=4, description="a number from 0 to 4")
 
 
 class Quantization(Section):

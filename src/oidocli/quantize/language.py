@@ -6,7 +6,8 @@ import numpy as np
 
 from oidocli.errors import OidoError
 from oidocli.image import tensors
-from oidocli.image.tensors import IntegerModel, padded_length
+from oidocli.image.tensors import IntegerModel, Tensor, padded_length
+from oidocli.language.lexicon import Lexicon
 from oidocli.language.model import LanguageModel
 from oidocli.model.conformer import Linear
 from oidocli.native.engine import lib
@@ -31,6 +32,9 @@ class Fusion:
     prior: float
     bonus: float
     output_bits: int = 8  # of the output layer's weights, which bear 4 best
+    recurrent_bits: int = 8
+    word_weight: float = 0  # times log P(an unlisted word), for each word that the lexicon lacks
+    pair_penalty: float = 0  # for each pair of words that it lacks
 
 
 def add_language_model(
@@ -53,8 +57,9 @@ def add_language_model(
     front = (
         table,
         tensors.vector(offsets * lib.OIDO_SCORE_UNIT),
+        *_lexicon_tensors(language.lexicon, fusion),
         gate_matrix(language.input, embedded, _GATES),
-        gate_matrix(language.recurrent, state, _GATES),
+        gate_matrix(language.recurrent, state, _GATES, fusion.recurrent_bits),
         products.class_scores(products.centred(output), state, fusion.output_bits),
     )
     shape = {
@@ -64,6 +69,13 @@ def add_language_model(
         "language_weight": round(fusion.weight * 2**lib.OIDO_WEIGHT_BITS),
     }
     return IntegerModel(model.shape | shape, front + model.tensors)
+
+
+def _lexicon_tensors(lexicon: Lexicon | None, fusion: Fusion) -> tuple[Tensor, Tensor]:
+    if lexicon is None or fusion.word_weight == fusion.pair_penalty == 0:
+        lexicon = Lexicon(np.zeros(0, np.uint8), unlisted=1)
+    penalties = np.array([-fusion.word_weight * np.log(lexicon.unlisted), fusion.pair_penalty])
+    return tensors.vector(penalties * lib.OIDO_SCORE_UNIT), tensors.table(lexicon.filter[None])
 
 
 def sample(model: LanguageModel) -> tuple[tensors.Integers, Reals, Reals]:

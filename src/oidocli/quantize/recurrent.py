@@ -26,6 +26,6 @@ def state_encoding(states: Statistics) -> Encoding:
     return Encoding(states, np.zeros(width), np.full(width, 2.0**lib.OIDO_STATE_BITS))
 
 
-def gate_matrix(layer: Linear, inputs: Encoding, gates: int) -> Tensor:
+def gate_matrix(layer: Linear, inputs: Encoding, gates: int, bits: int = 8) -> Tensor:
     rows = products.places(len(layer.bias), gates)
-    return products.linear(layer, inputs, 2.0**lib.OIDO_GRU_GATE_BITS, [rows])[0]
+    return products.linear(layer, inputs, 2.0**lib.OIDO_GRU_GATE_BITS, [rows], bits)[0]

@@ -3,7 +3,7 @@
 import lzma
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -38,18 +38,13 @@ class Corpus:
 
 
 def read_corpus(path: Path, vocabulary: Vocabulary) -> Corpus:
-    """Tokenizes a file of one sentence a line. Lines that the pieces cannot spell are left out."""
+    """Tokenizes a file of one sentence a line."""
     pieces = vocabulary.pieces
-    alphabet = set("".join(pieces))
-    fold = str.lower if not any(map(str.isupper, alphabet)) else str
-    punctuation = re.compile(f"[^\\w{re.escape(''.join(alphabet))}]|_")
     tokens: list[Tokens] = []
     lengths: list[int] = []
-    lines = _read_lines(path)
+    lines = spelt_lines(path, pieces)
     while batch := list(islice(lines, _LINES_AT_ONCE)):
-        texts = (unicodedata.normalize("NFC", fold(line)).replace("\u2019", "'") for line in batch)
-        texts = (" ".join(punctuation.sub(" ", text).split()) for text in texts)
-        encoded = vocabulary.encode([text for text in texts if text and set(text) <= alphabet])
+        encoded = vocabulary.encode(batch)
         tokens.append(np.array([token for line in encoded for token in line], np.int16))
         lengths += map(len, encoded)
     if not lengths:
@@ -63,7 +58,19 @@ def read_corpus(path: Path, vocabulary: Vocabulary) -> Corpus:
     return Corpus(joined, line_starts, np.array([p.startswith(" ") for p in pieces])[joined])
 
 
-def _read_lines(path: Path) -> Iterator[str]:
+def spelt_lines(path: Path, pieces: Sequence[str]) -> Iterator[str]:
+    """A file's lines in the pieces' letters. Lines that they cannot spell are left out."""
+    alphabet = set("".join(pieces))
+    fold = str.lower if not any(map(str.isupper, alphabet)) else str
+    punctuation = re.compile(f"[^\\w{re.escape(''.join(alphabet))}]|_")
+    for line in read_lines(path):
+        text = unicodedata.normalize("NFC", fold(line)).replace("\u2019", "'")
+        text = " ".join(punctuation.sub(" ", text).split())
+        if text and set(text) <= alphabet:
+            yield text
+
+
+def read_lines(path: Path) -> Iterator[str]:
     try:
         with (lzma.open if path.suffix == ".xz" else open)(
             path, "rt", encoding="utf-8-sig"

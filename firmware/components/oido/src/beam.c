@@ -52,6 +52,7 @@ void oido_beam_open(oido_beam *beam, oido_runtime *runtime, const oido_header *h
         oido_take(&runtime->memory.external, 2 * most * (int32_t)sizeof(oido_hypothesis));
     beam->spare = beam->hypotheses + most;
     oido_language_open(&beam->language, runtime, header, most_slots(&runtime->shape));
+    oido_lexicon_open(&beam->lexicon, &runtime->weights, beam->language.tensors);
 }
 
 void oido_beam_start(oido_beam *beam) {
@@ -84,9 +85,12 @@ static void offer_as_hopeful(contest *c, option *offered) {
     }
 }
 
+static int32_t firm_rank(const oido_prefix *prefix) {
+    return oido_total(prefix->alignments) + (prefix->hot.is_whole ? prefix->hot.credit : 0);
+}
+
 static void offer(contest *c, option *offered) {
-    const oido_hot_progress *hot = &offered->prefix.hot;
-    offered->rank = oido_total(offered->prefix.alignments) + (hot->is_whole ? hot->credit : 0);
+    offered->rank = firm_rank(&offered->prefix);
     if (insert(&c->firm, c->width, offered))
         offer_as_hopeful(c, offered);
 }
@@ -159,29 +163,42 @@ static bool is_promising(const contest *c, const oido_prefix *prefix, int32_t nt
     return promising && !is_in_beam(beam, hash_after(prefix->hash, piece));
 }
 
-static void offer_extensions(contest *c, int32_t index) {
+static bool ends_hot_word(const oido_prefix *prefix) {
+    return prefix->hot.is_whole || prefix->hot.has_ending;
+}
+
+/* Moves a copy of its parent on by the piece's letters, and returns the reward for the piece. */
+static int32_t spell_on(const contest *c, oido_prefix *prefix, int32_t piece) {
     const oido_beam *beam = c->beam;
-    const oido_prefix *prefix = &beam->hypotheses[index].prefix;
+    oido_spelling spelling = oido_spell(c->pieces, piece);
+    const bool was_whole = ends_hot_word(prefix);
+    int32_t reward = beam->language.tensors ? oido_reward(&beam->language, prefix->slot, piece) : 0;
+    if (beam->hot_words)
+        reward += oido_hot_advance(beam->hot_words, &prefix->hot, spelling, reward);
+    const bool is_hot = oido_spells_hot_word(&prefix->hot);
+    if (spelling.bytes > 0 && spelling.start[0] == ' ') {
+        const bool is_within_phrase = is_hot && prefix->hot.cursor.depth > spelling.bytes;
+        reward += oido_lexicon_end(&beam->lexicon, &prefix->word, was_whole || is_within_phrase);
+        spelling.start++, spelling.bytes--;
+    }
+    return reward + oido_lexicon_add(&beam->lexicon, &prefix->word, spelling, is_hot);
+}
+
+static void offer_extensions(contest *c, int32_t index) {
+    const oido_prefix *parent = &c->beam->hypotheses[index].prefix;
     for (int32_t nth = 0; nth < c->frame->count; nth++) {
-        if (!is_promising(c, prefix, nth, c->margin))
+        if (!is_promising(c, parent, nth, c->margin))
             continue;
         const int16_t piece = c->frame->candidates[nth];
-        oido_hot_progress hot = prefix->hot;
-        int32_t reward =
-            beam->language.tensors ? oido_reward(&beam->language, prefix->slot, piece) : 0;
-        if (beam->hot_words)
-            reward += oido_hot_advance(beam->hot_words, &hot, oido_spell(c->pieces, piece), reward);
-        const int32_t score = oido_open_to(prefix->alignments, prefix->last, piece) +
-                              oido_score(c->frame, piece) + reward;
-        offer(c, &(option){.prefix = {.alignments = {OIDO_IMPOSSIBLE, score},
-                                      .reward = reward,
-                                      .hash = hash_after(prefix->hash, piece),
-                                      .parent_hash = prefix->hash,
-                                      .hot = hot,
-                                      .last = piece,
-                                      .slot = prefix->slot},
-                           .source = (int16_t)index,
-                           .change = NEW_TOKEN});
+        option longer = {.prefix = *parent, .source = (int16_t)index, .change = NEW_TOKEN};
+        oido_prefix *prefix = &longer.prefix;
+        prefix->reward = spell_on(c, prefix, piece);
+        const int32_t score = oido_open_to(parent->alignments, parent->last, piece) +
+                              oido_score(c->frame, piece) + prefix->reward;
+        prefix->alignments = (oido_alignments){OIDO_IMPOSSIBLE, score};
+        prefix->hash = hash_after(parent->hash, piece), prefix->parent_hash = parent->hash;
+        prefix->last = piece, prefix->has_stepped = false;
+        offer(c, &longer);
     }
 }
 
@@ -326,4 +343,17 @@ void oido_beam_settle(oido_beam *beam, const oido_pieces *pieces, oido_transcrip
         }
         beam->count = kept;
     }
+}
+
+const oido_hypothesis *oido_beam_winner(const oido_beam *beam) {
+    const oido_hypothesis *winner = beam->hypotheses;
+    int32_t highest = INT32_MIN;
+    for (const oido_hypothesis *one = winner; one < beam->hypotheses + beam->count; one++) {
+        oido_word_progress word = one->prefix.word;
+        const int32_t rank = firm_rank(&one->prefix) +
+                             oido_lexicon_end(&beam->lexicon, &word, ends_hot_word(&one->prefix));
+        if (rank > highest)
+            winner = one, highest = rank;
+    }
+    return winner;
 }

@@ -8,6 +8,7 @@
 
 #include "hot_words.h"
 #include "language.h"
+#include "lexicon.h"
 #include "transcript.h"
 
 /* Hot words need a beam, even where the image asks for none. */
@@ -21,6 +22,7 @@ typedef struct {
     int32_t reward;             /* the last piece's part of that */
     uint32_t hash, parent_hash; /* of all its pieces; of all but the last */
     oido_hot_progress hot;
+    oido_word_progress word;
     int16_t last; /* piece, or -1 */
     int16_t slot; /* of the language model: its own if `has_stepped`, else its parent's */
     bool has_stepped;
@@ -35,6 +37,7 @@ typedef struct {
 typedef struct {
     int32_t width;
     oido_language language;
+    oido_lexicon lexicon;
     const oido_phrases *hot_words; /* or NULL */
     oido_hypothesis *hypotheses;   /* the best first */
     oido_hypothesis *spare;
@@ -62,5 +65,8 @@ void oido_beam_advance(oido_beam *beam, oido_runtime *runtime, const oido_pieces
 
 /* Moves the tokens that are no longer in doubt to the transcript. Call it after every frame. */
 void oido_beam_settle(oido_beam *beam, const oido_pieces *pieces, oido_transcript *transcript);
+
+/* The best hypothesis if the clip ends here, and its last word with it. */
+const oido_hypothesis *oido_beam_winner(const oido_beam *beam);
 
 #endif

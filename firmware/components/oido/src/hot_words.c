@@ -6,8 +6,9 @@
 int32_t oido_hot_advance(const oido_phrases *list, oido_hot_progress *progress,
                          oido_spelling spelling, int32_t reward) {
     const char first = spelling.bytes > 0 ? spelling.start[0] : '\0';
-    const int32_t paid =
-        progress->is_whole && (first == ' ' || first == '\'') ? progress->credit : 0;
+    const bool ends = progress->is_whole && (first == ' ' || first == '\'');
+    const int32_t paid = ends ? progress->credit : 0;
+    progress->has_ending = first != ' ' && (progress->has_ending || ends);
     progress->credit -= paid;
     progress->cursor = oido_follow(list, progress->cursor, spelling);
     if (oido_is_lost(progress->cursor)) {

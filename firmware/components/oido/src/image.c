@@ -124,16 +124,21 @@ static void expect_pieces(walk *w, int32_t count) {
     w->ok = w->ok && start == (uint32_t)tensor->columns;
 }
 
+static void expect_either_matrix(walk *w, int32_t rows, int32_t columns) {
+    const bool is_packed = w->index < w->header->tensor_count &&
+                           oido_directory(w->header)[w->index].kind == OIDO_PACKED_MATRIX;
+    expect(w, is_packed ? OIDO_PACKED_MATRIX : OIDO_MATRIX, rows, columns);
+}
+
 static void expect_language(walk *w, const oido_shape *s) {
     const int32_t pieces = s->classes - 1;
     expect(w, OIDO_TABLE, s->classes, s->language_embedding);
     expect(w, OIDO_VECTOR, 1, oido_padded(pieces));
+    expect(w, OIDO_VECTOR, 1, OIDO_LANES);
+    expect(w, OIDO_TABLE, 1, ANY);
     expect(w, OIDO_MATRIX, 3 * s->language_hidden, s->language_embedding);
-    expect(w, OIDO_MATRIX, 3 * s->language_hidden, s->language_hidden);
-    const bool is_packed = w->index < w->header->tensor_count &&
-                           oido_directory(w->header)[w->index].kind == OIDO_PACKED_MATRIX;
-    expect(w, is_packed ? OIDO_PACKED_MATRIX : OIDO_MATRIX, oido_padded(pieces),
-           s->language_hidden);
+    expect_either_matrix(w, 3 * s->language_hidden, s->language_hidden);
+    expect_either_matrix(w, oido_padded(pieces), s->language_hidden);
 }
 
 static void expect_transducer(walk *w, const oido_shape *s) {

@@ -46,6 +46,16 @@
 #define OIDO_WEIGHT_BITS 10
 #define OIDO_MAX_LANGUAGE_WEIGHT 2048
 
+/* The lexicon is a Bloom filter. A word's key, or its beginning's, is the CRC-32 of its letters; a
+ * pair's is first * MIXER + second. All of a key's bits lie in line (key % lines), so a look-up is
+ * one cache miss. From x = key + probes, each probe sets x = (x ^ x >> 15) * MIXER and takes the
+ * line's bit x >> 23. A stranger passes each probe half of the time. */
+#define OIDO_LEXICON_LINE_BYTES 64
+#define OIDO_LEXICON_MIXER 0x2C1B3C6D
+#define OIDO_WORD_PROBES 5
+#define OIDO_PAIR_PROBES 4
+#define OIDO_BEGINNING_PROBES 2
+
 /* Sizes marked "padded" are rounded up to OIDO_LANES with zero weights. */
 typedef struct {
     int32_t mels;
@@ -124,6 +134,8 @@ typedef struct {
      */
     oido_tensor embedding;        /* table: a row for each piece, then one that opens a clip */
     oido_tensor offsets;          /* vector: added to each piece's weighted log probability */
+    oido_tensor penalties;        /* vector: for a word, then a pair, that the lexicon lacks */
+    oido_tensor lexicon;          /* table of one row, which may be empty */
     oido_tensor input, recurrent; /* matrices; rows are (reset, update, new) */
     oido_tensor output;           /* matrix, maybe packed; padding pieces have the lowest bias */
 } oido_language_tensors;

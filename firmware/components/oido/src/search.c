@@ -38,7 +38,8 @@ oido_status oido_search_use_words(oido_search *search, const void *lists, size_t
         next += list->bytes, bytes -= list->bytes;
     }
     const oido_phrases *hot_words = found[OIDO_HOT_WORDS];
-    search->beam.hot_words = hot_words && hot_words->count > 0 ? hot_words : NULL;
+    const bool favours_any = hot_words && hot_words->count > 0 && hot_words->setting > 0;
+    search->beam.hot_words = favours_any ? hot_words : NULL;
     search->commands.list = found[OIDO_COMMANDS];
     return OIDO_OK;
 }
@@ -140,7 +141,7 @@ void oido_search_frame(oido_search *search, oido_runtime *runtime, const int16_t
 }
 
 void oido_search_result(oido_search *search, bool last, oido_result *result) {
-    const oido_hypothesis *best = search->beam.hypotheses;
+    const oido_hypothesis *best = last ? oido_beam_winner(&search->beam) : search->beam.hypotheses;
     for (int32_t i = 0; last && i < best->token_count; i++)
         oido_transcript_add(&search->transcript, &search->pieces, best->tokens[i]);
     oido_transcript_give(&search->transcript, &search->pieces, best->tokens,
