@@ -134,6 +134,7 @@ def test_users_text_stays_text_in_every_report(record, tmp_path, capsys):
         [cells] = csv.DictReader(file)
     assert (cells["set"], cells["said"], cells["errors"]) == ("'@mine.jsonl", "año script 2j", "1")
     Outputs(files=[table])
+    assert Transcripts(table).texts([Clip.of(Utterance(record(name), ""))]) == ["ano script 2j"]
 
 
 def test_a_report_replaces_no_manifest(tmp_path):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from oidocli.bench.intervals import wer_interval
-from oidocli.bench.scoring import Score, align, normaliser, score
+from oidocli.bench.scoring import Run, Score, align, normaliser, score
 from oidocli.errors import OidoError
 
 
@@ -22,6 +22,7 @@ def test_an_alignment_keeps_both_texts_and_marks_what_differs():
     assert (one.said, one.heard) == ("turn the light on now", "turn light off now please")
     wrong = [(run.said, run.heard) for run in one.runs if run.is_error]
     assert wrong == [("the", ""), ("on", "off"), ("", "please")]
+    assert align("a main hall", "a mainhall").runs[1:] == (Run("main hall", "mainhall"),)
 
 
 def test_the_english_normalisation_is_fair_to_written_text():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Self
 
 import jiwer
@@ -14,7 +15,7 @@ Normaliser = Callable[[str], str]
 
 @dataclass(frozen=True, slots=True)
 class Run:
-    """Words that were all heard rightly, or all wrongly in one way."""
+    """Words that were all heard rightly, or all wrongly."""
 
     said: str
     heard: str
@@ -66,14 +67,16 @@ def align(reference: str, hypothesis: str) -> Alignment:
     """Of two normalised texts."""
     found = jiwer.process_words([reference], [hypothesis])
     [said], [heard], [chunks] = found.references, found.hypotheses, found.alignments
-    runs = tuple(
-        Run(
-            " ".join(said[chunk.ref_start_idx : chunk.ref_end_idx]),
-            " ".join(heard[chunk.hyp_start_idx : chunk.hyp_end_idx]),
+    runs = []
+    for _, group in groupby(chunks, lambda chunk: chunk.type == "equal"):
+        first, last = (alike := list(group))[0], alike[-1]
+        runs.append(
+            Run(
+                " ".join(said[first.ref_start_idx : last.ref_end_idx]),
+                " ".join(heard[first.hyp_start_idx : last.hyp_end_idx]),
+            )
         )
-        for chunk in chunks
-    )
-    return Alignment(runs, len(said), found.substitutions, found.deletions, found.insertions)
+    return Alignment(tuple(runs), len(said), found.substitutions, found.deletions, found.insertions)
 
 
 def score(references: Sequence[str], hypotheses: Sequence[str]) -> Score:

@@ -10,6 +10,7 @@ from functools import partial
 from itertools import chain, islice, product
 from pathlib import Path
 
+from oidocli import console
 from oidocli.errors import OidoError, unreadable
 
 # Column names. Of several for the audio, the first counts.
@@ -18,7 +19,7 @@ AUDIO = (
     *("path", "file_name", "filename", "file", "audio", "wav"),
 )
 TEXT = ("text", "sentence", "transcript", "transcription")
-HEARD = ("pred_text", "prediction", "hypothesis")  # a recogniser's output, beside the reference
+HEARD = ("pred_text", "prediction", "hypothesis", "heard")  # a recogniser's, beside the reference
 
 _STARTS = ("offset", "start", "start_time")
 _ENDS = ("end", "end_time")
@@ -48,7 +49,8 @@ class Row:
 class Faults:
     """Collects bad rows, so that the user learns of them all at once."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, only_note: bool = False) -> None:
+        self._only_note = only_note
         self._shown: list[str] = []
         self._count = 0
 
@@ -58,13 +60,15 @@ class Faults:
             self._shown.append(f"{place}: {problem}")
 
     def check(self, whole: Path | str, next_step: str) -> None:
-        if self._count == 1:
-            raise OidoError(self._shown[0], next_step)
-        if self._count:
-            rest = self._count - len(self._shown)
-            lines = [*self._shown, f"and {rest:,} more."] if rest else self._shown
-            title = f"{whole} has {self._count:,} faults:"
-            raise OidoError("\n  ".join([title, *lines]), next_step)
+        if not self._count:
+            return
+        rest = self._count - len(self._shown)
+        lines = [*self._shown, f"and {rest:,} more."] if rest else self._shown
+        title = [f"{whole} has {self._count:,} faults:"] if self._count > 1 else []
+        report = "\n  ".join([*title, *lines])
+        if not self._only_note:
+            raise OidoError(report, next_step)
+        console.note(f"Skipping bad rows. {report}")
 
 
 def read_rows(path: Path, faults: Faults, *, heard: bool = False) -> Iterator[Row]:

@@ -15,15 +15,15 @@ MANIFEST = "manifest.jsonl"
 _IN_A_FOLDER = (MANIFEST, "metadata.csv", "metadata.jsonl", "validated.tsv")
 
 
-def read_corpus(path: Path) -> list[Utterance]:
+def read_corpus(path: Path, *, skip_bad_rows: bool = False) -> list[Utterance]:
     """Reads JSON Lines, TSV or CSV, or a folder of LibriSpeech or Common Voice."""
     with console.progress(f"Reading {path}"):
-        return _corpus(path)
+        return _corpus(path, skip_bad_rows)
 
 
-def _corpus(path: Path) -> list[Utterance]:
+def _corpus(path: Path, skip_bad_rows: bool) -> list[Utterance]:
     if not path.is_dir():
-        return _manifest(path)
+        return _manifest(path, skip_bad_rows)
     if all(_has_rows(path / name) for name in ("train.tsv", "test.tsv")):
         raise OidoError(
             f"{path} holds both a training set and a test set.",
@@ -31,8 +31,8 @@ def _corpus(path: Path) -> list[Utterance]:
         )
     for name in _IN_A_FOLDER:
         if (path / name).is_file():
-            return _manifest(path / name)
-    if utterances := read_librispeech(path):
+            return _manifest(path / name, skip_bad_rows)
+    if utterances := read_librispeech(path, skip_bad_rows):
         return utterances
     raise OidoError(
         f"{path} holds no LibriSpeech transcripts, and none of {', '.join(_IN_A_FOLDER)}.",
@@ -40,9 +40,9 @@ def _corpus(path: Path) -> list[Utterance]:
     )
 
 
-def read_librispeech(folder: Path) -> list[Utterance]:
+def read_librispeech(folder: Path, skip_bad_rows: bool = False) -> list[Utterance]:
     """In order of their names."""
-    faults, utterances = Faults(), []
+    faults, utterances = Faults(only_note=skip_bad_rows), []
     # macOS puts ._NAME beside each file on some drives.
     for transcripts in sorted(folder.absolute().rglob("[!.]*.trans.txt")):
         for number, line in enumerate(read_lines(transcripts), 1):
@@ -51,6 +51,7 @@ def read_librispeech(folder: Path) -> list[Utterance]:
                 place = f"{transcripts.name}, line {number}"
                 if not audio.is_file():
                     faults.add(place, f"{audio} is missing.")
+                    continue
                 utterances.append(Utterance(audio, " ".join(words[1:]), place))
     faults.check(folder, "Unpack the archive again.")
     return utterances
@@ -73,8 +74,8 @@ def _spellings(written: str) -> Iterator[str]:
     yield from {unicodedata.normalize(form, portable) for form in ("NFC", "NFD")} - {written}
 
 
-def _manifest(path: Path) -> list[Utterance]:
-    faults, utterances = Faults(), []
+def _manifest(path: Path, skip_bad_rows: bool) -> list[Utterance]:
+    faults, utterances = Faults(only_note=skip_bad_rows), []
     for row in read_rows(path, faults):
         if audio := find_audio(row.audio, path):
             utterances.append(Utterance(audio, row.text, row.place, row.offset, row.duration))
