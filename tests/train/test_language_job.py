@@ -55,6 +55,7 @@ def test_a_killed_run_resumes_and_ends_as_an_unbroken_one(text, tmp_path, monkey
     seen, unseen = Vocabulary.read(CHECKPOINT).encode([LINES[0], "mat the on sat cat the"])
     language = FloatLanguage(model)
     assert language.sentence(seen) > -4 and language.sentence(unseen) < -15
+    assert model.lexicon.has_pair("cat", "sat") and not model.lexicon.has_pair("sat", "cat")
 
 
 def test_the_command_trains_a_model_that_a_build_takes(text, tmp_path, monkeypatch):

@@ -22,6 +22,7 @@ from oidocli.cli import (
     quantize,
     setup,
     train,
+    train_model,
     transcribe,
 )
 from oidocli.cli.options import Version
@@ -54,6 +55,7 @@ bench.command()(bench_manifest.manifest)
 bench.command()(bench_noise.noise)
 bench.command()(bench_speed.speed)
 app.add_typer(training, name="train")
+training.command()(train_model.model)
 training.command()(train.lm)
 
 

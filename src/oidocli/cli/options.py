@@ -47,7 +47,8 @@ Profile = Annotated[
     ),
 ]
 Model = Annotated[
-    Path | None, Option(metavar="PATH", help="A .nemo or .tnm file, in place of the profile's.")
+    Path | None,
+    Option(metavar="PATH", help="A .nemo, .tnm or .oido file, in place of the profile's."),
 ]
 Calibrate = Annotated[
     Path | None,

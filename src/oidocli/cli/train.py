@@ -6,6 +6,17 @@ from typer import Argument, Option
 
 from oidocli import console
 from oidocli.errors import OidoError
+from oidocli.language import EMBEDDING, HIDDEN, LEXICON_KB, PASSES
+
+Threads = Annotated[int | None, Option(min=1, help="By default, every core.")]
+
+
+def require_training_extra() -> None:
+    if not (find_spec("torch") and find_spec("lightning")):
+        raise OidoError(
+            "Training needs PyTorch and Lightning.",
+            "Install oido again with its `train` extra: `pip install '.[train]'` in its checkout.",
+        )
 
 
 def lm(
@@ -19,24 +30,23 @@ def lm(
         ),
     ] = None,
     output: Annotated[Path, Option(metavar="FILE.npz")] = Path("language-model.npz"),
-    passes: Annotated[float, Option(min=0.01, max=1000, help="Over the text.")] = 2.3,
-    embedding: Annotated[int, Option(min=1, max=1024, help="Values for each piece.")] = 96,
-    hidden: Annotated[int, Option(min=1, max=1024, help="Values in the GRU's state.")] = 448,
-    threads: Annotated[int | None, Option(min=1, help="By default, every core.")] = None,
+    passes: Annotated[float, Option(min=0.01, max=1000, help="Over the text.")] = PASSES,
+    embedding: Annotated[int, Option(min=1, max=1024, help="Values for each piece.")] = EMBEDDING,
+    hidden: Annotated[int, Option(min=1, max=1024, help="Values in the GRU's state.")] = HIDDEN,
+    lexicon_kb: Annotated[
+        int, Option(min=1, max=1000, help="The most room for the text's words and pairs of words.")
+    ] = LEXICON_KB,
+    threads: Threads = None,
 ) -> None:
     """Train a language model. Run the same command again to resume after an interruption."""
-    if not (find_spec("torch") and find_spec("lightning")):
-        raise OidoError(
-            "Training needs PyTorch and Lightning.",
-            "Install oido again with its `train` extra: `pip install '.[train]'` in its checkout.",
-        )
+    require_training_extra()
     from oidocli.pipeline.recipe import Recipe
     from oidocli.train.language import Plan
     from oidocli.train.language_job import train_language_model
 
     plan = Plan(embedding, hidden, passes)
     perplexity = train_language_model(
-        text, model or Recipe.latest().checkpoint, output, plan, threads
+        text, model or Recipe.latest().checkpoint, output, plan, threads, lexicon_kb
     )
     console.result(f"{output}: validation perplexity {perplexity:.2f} a piece")
     console.note("To use it, give its path as `file` under `language_model:` in a profile.")

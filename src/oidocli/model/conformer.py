@@ -1,6 +1,6 @@
 """The float model: what every importer yields, and what the reference and the quantizer read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,21 @@ Floats = NDArray[np.float32]
 class Linear:
     weight: Floats  # (outputs, inputs)
     bias: Floats  # (outputs,)
+
+
+@dataclass(frozen=True)
+class FourBit(Linear):
+    """A layer that training rounded as the engine holds it, so that a 4-bit build loses nothing."""
+
+    weight: Floats = field(init=False)  # the product of the next three
+    levels: NDArray[np.int8]  # (outputs, inputs), each one of the engine's sixteen
+    steps: Floats  # (outputs, parts): one for each `span` columns
+    columns: Floats  # (inputs,)
+    span: int
+
+    def __post_init__(self) -> None:
+        steps = self.steps[:, np.arange(len(self.columns)) // self.span]
+        object.__setattr__(self, "weight", self.levels * steps * self.columns)
 
 
 @dataclass(frozen=True)

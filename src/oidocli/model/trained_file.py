@@ -6,21 +6,29 @@
 import json
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 
 from oidocli.model import conformer
 from oidocli.model.conformer import Conformer
-from oidocli.model.refusal import Refusal, check_pieces, damaged, naming
+from oidocli.model.locate import TRAINED
+from oidocli.model.refusal import Refusal, check_pieces, damaged, explain_other_format, naming
 
-SUFFIX = ".oido"
 VERSION = 1
 MAX_BYTES = 1 << 30
+SOURCE_KEYS = ("language", "credit", "licence", "terms")
 
 _CLASSES = {name: kind for name, kind in vars(conformer).items() if is_dataclass(kind)}
+_FAULTS = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, TokenError),
+    *(AttributeError, LookupError, SyntaxError, TypeError, ValueError),
+)
 _LEAST_COMPACT = 4096  # values in a matrix that is worth storing in 8 bits
 
 
@@ -33,11 +41,11 @@ class Trained:
 
 
 def is_trained_file(path: Path) -> bool:
-    return path.suffix.lower() == SUFFIX
+    return path.suffix.lower() == TRAINED
 
 
 def write_trained(path: Path, trained: Trained, *, compact: bool = False) -> None:
-    """`compact` rounds the large matrices to 8 bits with a scale a row, for a quarter of the size."""
+    """`compact` rounds large matrices to 8 bits with a scale a row, for a quarter of the size."""
     arrays: dict[str, Any] = {}
 
     def store(array: Any) -> str:
@@ -46,8 +54,9 @@ def write_trained(path: Path, trained: Trained, *, compact: bool = False) -> Non
 
     def describe(value: Any, may_round: bool) -> Any:
         if is_dataclass(value):
-            may_round &= not isinstance(value, conformer.Features)
-            parts = {f.name: describe(getattr(value, f.name), may_round) for f in fields(value)}
+            may_round &= not isinstance(value, conformer.Features | conformer.FourBit)
+            names = [field.name for field in fields(value) if field.init]
+            parts = {name: describe(getattr(value, name), may_round) for name in names}
             return {"class": type(value).__name__, **parts}
         if isinstance(value, tuple):
             return [describe(item, may_round) for item in value]
@@ -73,34 +82,51 @@ def write_trained(path: Path, trained: Trained, *, compact: bool = False) -> Non
 
 
 def read_trained(path: Path) -> Trained:
+    with _opened(path) as (arrays, about):
+        model = _rebuild(about["model"], arrays)
+        check_pieces(model.pieces)
+        return Trained(model, arrays["tokenizer"].tobytes() or None, _source(about))
+
+
+def read_source(path: Path) -> dict[str, str]:
+    """Without reading the weights."""
+    with _opened(path) as (_, about):
+        return _source(about)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
     with naming(path, "Give --model the file that `oido train` wrote."), path.open("rb") as file:
         try:
+            arrays: Any
             with np.lib.npyio.NpzFile(file) as arrays:
-                return _read(arrays)
-        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
-            raise damaged("it is not a whole file from `oido train`") from error
+                if sum(member.file_size for member in arrays.zip.infolist()) > MAX_BYTES:
+                    problem = f"unpacks to more than {MAX_BYTES >> 30} GiB"
+                    raise Refusal(problem, "Use a smaller model.")
+                about = json.loads(arrays["about"].tobytes())
+                if about["version"] != VERSION:
+                    raise Refusal("was written by a later oido", "Upgrade oido.")
+                yield arrays, about
+        except _FAULTS as error:
+            file.seek(0)
+            start = file.read(512)
+            other = None if start.startswith(b"PK") else explain_other_format(start)
+            raise other or damaged("it is not a whole file from `oido train`") from error
 
 
-def _read(arrays: Any) -> Trained:
-    if sum(member.file_size for member in arrays.zip.infolist()) > MAX_BYTES:
-        raise Refusal(f"unpacks to more than {MAX_BYTES >> 30} GiB", "Use a smaller model.")
-    about = json.loads(arrays["about"].tobytes())
-    if about["version"] != VERSION:
-        raise Refusal("was written by a later oido", "Upgrade oido.")
+def _source(about: Any) -> dict[str, str]:
+    return {name: about["source"][name] for name in SOURCE_KEYS if name in about["source"]}
 
-    def rebuild(value: Any) -> Any:
-        if isinstance(value, list):
-            return tuple(map(rebuild, value))
-        if not isinstance(value, dict):
-            return value
-        if "class" in value:
-            kind: Any = _CLASSES[value.pop("class")]
-            return kind(**{name: rebuild(part) for name, part in value.items()})
-        array = arrays[value["array"]] * (arrays[value["times"]] if "times" in value else 1)
-        if not np.isfinite(array).all():
-            raise damaged("it holds infinity or NaN")
-        return array.astype(np.float32)
 
-    model = rebuild(about["model"])
-    check_pieces(model.pieces)
-    return Trained(model, arrays["tokenizer"].tobytes() or None, about["source"])
+def _rebuild(value: Any, arrays: Any) -> Any:
+    if isinstance(value, list):
+        return tuple(_rebuild(item, arrays) for item in value)
+    if not isinstance(value, dict):
+        return value
+    if "class" in value:
+        kind: Any = _CLASSES[value.pop("class")]
+        return kind(**{name: _rebuild(part, arrays) for name, part in value.items()})
+    array = arrays[value["array"]] * (arrays[value["times"]] if "times" in value else 1)
+    if not np.isfinite(array).all():
+        raise damaged("it holds infinity or NaN")
+    return array if array.dtype == np.int8 else array.astype(np.float32)

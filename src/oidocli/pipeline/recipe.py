@@ -6,10 +6,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from pydantic import ValidationError
+
 from oidocli import history
-from oidocli.errors import unreadable
+from oidocli.errors import OidoError, unreadable
 from oidocli.live.choices import LiveChoices
-from oidocli.model.locate import find_checkpoint
+from oidocli.model.locate import TRAINED, find_checkpoint
 from oidocli.pipeline.cache import file_hash
 from oidocli.pipeline.folder import Origin
 from oidocli.profile.loading import Profile, load_profile
@@ -70,6 +72,8 @@ class Recipe:
         if self.model is not None and self.checkpoint.name != Path(source.file).name:
             # The profile speaks of another file.
             source = ModelSource.model_validate({"file": self.checkpoint.name})
+        if Path(source.file).suffix.lower() == TRAINED and not source.is_downloaded:
+            return _with_what_it_carries(source, self.checkpoint)
         if not (source.licence or source.terms) and _is_spanish_tnm(self.checkpoint):
             return load_profile("spanish").model
         return source
@@ -92,6 +96,19 @@ class Recipe:
         from oidocli.speech import guess_language
 
         return self.source.language or guess_language(pieces) or self.profile.model.language
+
+
+def _with_what_it_carries(stated: ModelSource, path: Path) -> ModelSource:
+    """A profile may say more of a trained model than its file does, but cannot drop its terms."""
+    from oidocli.model.trained_file import read_source
+
+    carried, given = read_source(path), stated.model_dump(exclude_none=True)
+    try:
+        return ModelSource.model_validate(
+            given | carried if "terms" in carried else carried | given
+        )
+    except ValidationError as error:
+        raise OidoError(f"{path} states its source wrongly.", "Train or copy it again.") from error
 
 
 def _is_spanish_tnm(path: Path) -> bool:

@@ -1,6 +1,7 @@
 """The attention module, with its table of relative positions made at build time."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -32,15 +33,8 @@ def quantize_attention(
     content_bias = module.content_bias.ravel()
     query_units = fill_int16(key_steps, seen["query"].peak(-content_bias))
 
-    # Weighted by what each moves: a key or a query moves a score, and a value moves the context.
-    moved = np.vstack(
-        [
-            module.key.weight * seen["query"].rms(-content_bias)[:, None] / math.sqrt(head_width),
-            module.query.weight * key.deviation[:, None] / math.sqrt(head_width),
-            module.value.weight / max(value.deviation.mean(), 1e-9),
-        ]
-    )
-    norm, normed = elementwise.norm_before(module.norm, seen["normed"], moved)
+    moved = moved_by_inputs(module, seen)
+    norm, normed = elementwise.norm_before(module.norm, seen["normed"], moved, module.query)
     # The engine keeps the high byte, so half a step more makes that a rounding.
     layers = [
         (_shifted(module.key, key_steps / 2 - key.mean), 256 / key_steps),
@@ -57,7 +51,8 @@ def quantize_attention(
     positions = _positions(module, table * score_unit, seen["query"], query_units)
 
     units = fill_int16(
-        products.smoothing(context.deviation, module.output.weight), context.peak(context.mean)
+        products.smoothing(context.deviation, module.output.weight, module.output),
+        context.peak(context.mean),
     )
     gains = LANE_UNIT * value_steps * units
     scale = gains.max() * 32768 / 32767
@@ -71,8 +66,20 @@ def quantize_attention(
     return [norm, bias, *projections, contents, mixing, positions, *output]
 
 
+def moved_by_inputs(module: Attention, seen: dict[str, Statistics]) -> Reals:
+    """The three projections, weighted by what each moves: a score, or else the context."""
+    root = math.sqrt(module.content_bias.shape[1])
+    return np.vstack(
+        [
+            module.key.weight * seen["query"].rms(-module.content_bias.ravel())[:, None] / root,
+            module.query.weight * seen["key"].deviation[:, None] / root,
+            module.value.weight / max(seen["value"].deviation.mean(), 1e-9),
+        ]
+    )
+
+
 def _shifted(layer: Linear, offset: Reals) -> Linear:
-    return Linear(layer.weight, (layer.bias + offset).astype(np.float32))
+    return replace(layer, bias=(layer.bias + offset).astype(np.float32))
 
 
 def _position_table(module: Attention, reach: int) -> Reals:

@@ -102,6 +102,11 @@ def calibrate(model: Conformer, clips: Sequence[Samples]) -> dict[str, Statistic
     return {name: total.statistics() for name, total in totals.items()}
 
 
+def under(seen: dict[str, Statistics], prefix: str) -> dict[str, Statistics]:
+    """One module's activations, by their names within it."""
+    return {name.removeprefix(prefix): seen[name] for name in seen if name.startswith(prefix)}
+
+
 def _as_rows(activations: dict[str, Floats]) -> Iterator[tuple[str, Floats]]:
     first = activations.pop("subsampling.first")  # (time, frequency, channel)
     yield "subsampling.first", first.reshape(-1, first.shape[-1])

@@ -6,7 +6,7 @@ import numpy as np
 
 from oidocli.image import tensors
 from oidocli.image.tensors import Tensor
-from oidocli.model.conformer import Norm
+from oidocli.model.conformer import Linear, Norm
 from oidocli.native.engine import lib
 from oidocli.quantize.calibration import Reals, Statistics
 from oidocli.quantize.products import HEADROOM, Encoding, fill_int16, smoothing
@@ -28,9 +28,11 @@ def _norm_reach(norm: Norm, centre: Reals) -> Reals:
     return np.maximum(reach, 1e-9)
 
 
-def norm_before(norm: Norm, outputs: Statistics, weights: Reals) -> tuple[Tensor, Encoding]:
+def norm_before(
+    norm: Norm, outputs: Statistics, weights: Reals, layer: Linear | None = None
+) -> tuple[Tensor, Encoding]:
     """A norm whose output, centred and smoothed, is multiplied by `weights`."""
-    units = smoothing(outputs.deviation, weights)
+    units = smoothing(outputs.deviation, weights, layer)
     units *= 32766 / (units * _norm_reach(norm, outputs.mean)).max()
     return _norm_tensor(norm, outputs.mean, units, 0), Encoding(outputs, outputs.mean, units)
 

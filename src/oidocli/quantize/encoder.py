@@ -11,7 +11,7 @@ from oidocli.native.engine import lib
 from oidocli.profile.quantizing import Settings
 from oidocli.quantize import elementwise, products
 from oidocli.quantize.attention import quantize_attention
-from oidocli.quantize.calibration import Statistics, calibrate, in_more_voices
+from oidocli.quantize.calibration import Statistics, calibrate, in_more_voices, under
 from oidocli.quantize.modules import quantize_convolution, quantize_feed_forward
 from oidocli.quantize.subsampling import quantize_subsampling
 from oidocli.quantize.transducer import quantize_transducer
@@ -29,10 +29,12 @@ def quantize(model: Conformer, calibration: Sequence[Samples], settings: Setting
     return IntegerModel(shape, tuple(_tensors(model, shape, calibrate(model, calibration))))
 
 
-def _tensors(model: Conformer, shape: dict[str, int], seen: dict[str, Statistics]) -> list[Tensor]:
-    def under(prefix: str) -> dict[str, Statistics]:
-        return {name.removeprefix(prefix): seen[name] for name in seen if name.startswith(prefix)}
+def check_limits(model: Conformer) -> None:
+    """Refuses dimensions that the engine cannot run."""
+    _shape(model, Settings())
 
+
+def _tensors(model: Conformer, shape: dict[str, int], seen: dict[str, Statistics]) -> list[Tensor]:
     result = [
         tensors.spectrum(model.features),
         tensors.statistics(model.features),
@@ -41,16 +43,20 @@ def _tensors(model: Conformer, shape: dict[str, int], seen: dict[str, Statistics
     for index, block in enumerate(model.blocks):
         name = f"blocks.{index}"
         result += quantize_feed_forward(
-            block.first_feed_forward, under(f"{name}.first_feed_forward."), shape["weight_bits"]
+            block.first_feed_forward,
+            under(seen, f"{name}.first_feed_forward."),
+            shape["weight_bits"],
         )
         result += quantize_attention(
-            block.attention, under(f"{name}.attention."), shape["reach"], shape["weight_bits"]
+            block.attention, under(seen, f"{name}.attention."), shape["reach"], shape["weight_bits"]
         )
         result += quantize_convolution(
-            block.convolution, under(f"{name}.convolution."), shape["weight_bits"]
+            block.convolution, under(seen, f"{name}.convolution."), shape["weight_bits"]
         )
         result += quantize_feed_forward(
-            block.second_feed_forward, under(f"{name}.second_feed_forward."), shape["weight_bits"]
+            block.second_feed_forward,
+            under(seen, f"{name}.second_feed_forward."),
+            shape["weight_bits"],
         )
         if index + 1 < len(model.blocks):
             result.append(elementwise.norm_of_block(block.norm))

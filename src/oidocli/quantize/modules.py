@@ -16,9 +16,9 @@ def quantize_feed_forward(
     hidden, width = module.up.weight.shape
     step = tensors.padded_length(width)
     slices = np.split(places(hidden), range(step, hidden, step))
-    norm, normed = elementwise.norm_before(module.norm, seen["normed"], module.up.weight)
+    norm, normed = elementwise.norm_before(module.norm, seen["normed"], module.up.weight, module.up)
 
-    relative_units = smoothing(seen["hidden"].rms(), module.down.weight)
+    relative_units = smoothing(seen["hidden"].rms(), module.down.weight, module.down)
     up_units, hidden_units, gates = np.empty(hidden), np.empty(hidden), []
     for part in slices:
         own = part[part >= 0]
@@ -43,7 +43,9 @@ def quantize_convolution(
     module: Convolution, seen: dict[str, Statistics], weight_bits: int
 ) -> list[Tensor]:
     width = len(module.project.weight)
-    norm, normed = elementwise.norm_before(module.norm, seen["normed"], module.expand.weight)
+    norm, normed = elementwise.norm_before(
+        module.norm, seen["normed"], module.expand.weight, module.expand
+    )
 
     value_peaks, gate_peaks = np.split(seen["expand"].peak(), 2)
     value_units = 32767 / HEADROOM / at_least(value_peaks, 0.25)
@@ -63,7 +65,7 @@ def quantize_convolution(
 
     hidden = seen["hidden"]
     activation, units = elementwise.silu(
-        smoothing(hidden.rms(), module.project.weight), hidden.peak(), bits
+        smoothing(hidden.rms(), module.project.weight, module.project), hidden.peak(), bits
     )
     bias, project = products.accumulation(
         module.project, Encoding(hidden, np.zeros(width), units), 1.0, [places(width)], weight_bits

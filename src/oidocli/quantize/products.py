@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from oidocli.image import tensors
 from oidocli.image.tensors import Integers, Tensor
-from oidocli.model.conformer import Linear
+from oidocli.model.conformer import FourBit, Linear
 from oidocli.native.engine import lib
 from oidocli.quantize.calibration import Reals, Statistics
 from oidocli.quantize.rounding import nearest, round_weights
@@ -44,9 +44,14 @@ def arrange(values: Reals | Integers, where: Places) -> Reals:
     return arranged
 
 
-def smoothing(levels: Reals, weights: Reals) -> Reals:
+def smoothing(levels: Reals, weights: Reals, layer: Linear | None = None) -> Reals:
     """Relative units for a product's input channels, which share the burden of uneven channels
-    equally between inputs and weights (SmoothQuant; Xiao et al., 2023)."""
+    equally between inputs and weights (SmoothQuant; Xiao et al., 2023).
+
+    If `layer`, which the inputs go to, is rounded already, they are those that it was rounded for.
+    """
+    if isinstance(layer, FourBit):
+        return layer.columns[: len(levels)].astype(np.float64)
     if _own_steps(weights) is not None:
         return np.ones(len(levels))  # scaling their columns would round them a second time
     importance = np.sqrt(np.square(weights).mean(0))
@@ -115,6 +120,17 @@ def table(weights: Reals, mean_inputs: Reals, mean_outputs: Reals) -> Tensor:
     )
 
 
+def round_to_four_bits(layer: Linear, inputs: Statistics, columns: Reals, span: int) -> FourBit:
+    """As a build would, but for training to go on with."""
+    parts = np.split(places(len(columns)), range(span, len(columns), span))
+    encoding = Encoding(inputs, np.zeros(len(columns)), columns)
+    rounded = _round(layer, encoding, 1.0, [places(len(layer.bias))], parts, 4)
+    bias, steps, scales = (
+        values.astype(np.float32) for values in (rounded.bias, rounded.steps[:, ::span], columns)
+    )
+    return FourBit(bias, rounded.weights, steps, scales, span)
+
+
 @dataclass(frozen=True)
 class _Rounded:
     weights: NDArray[np.int8]  # (outputs, inputs)
@@ -142,19 +158,55 @@ def _round(
     columns: Sequence[Places],
     bits: int,
 ) -> _Rounded:
+    if isinstance(layer, FourBit) and bits == 4:
+        weights, steps = layer.levels, _trained_steps(layer, inputs, units, rows, columns)
+    else:
+        weights, steps = _solve(layer, inputs, units, rows, columns, bits)
+    # The bias makes the mean output exact, whatever rounding did.
+    mean_input = (inputs.statistics.mean - inputs.centre) * inputs.units
+    mean_output = (layer.weight @ inputs.statistics.mean + layer.bias) * units
+    return _Rounded(weights, steps, mean_output - (weights * steps) @ mean_input, bits)
+
+
+def _parts(rows: Sequence[Places], columns: Sequence[Places]) -> list[tuple[Places, ...]]:
+    """An index into the layer's weights for each of the engine's matrices."""
+    return [np.ix_(some[some >= 0], part[part >= 0]) for some in rows for part in columns]
+
+
+def _trained_steps(
+    layer: FourBit,
+    inputs: Encoding,
+    units: Reals | float,
+    rows: Sequence[Places],
+    columns: Sequence[Places],
+) -> Reals:
+    steps = np.empty(layer.weight.shape)
+    for part in _parts(rows, columns):
+        own = part[1][0]
+        # The inputs' units follow the columns' scales, up to one factor and a gate's rounding.
+        factor = np.median(layer.columns[own] / inputs.units[own])
+        wanted = layer.steps[:, own[0] // layer.span] * units * factor
+        steps[part] = _expressible(wanted[part[0][:, 0]])[:, None]
+    return steps
+
+
+def _solve(
+    layer: Linear,
+    inputs: Encoding,
+    units: Reals | float,
+    rows: Sequence[Places],
+    columns: Sequence[Places],
+    bits: int,
+) -> tuple[NDArray[np.int8], Reals]:
     exact = layer.weight * np.reshape(units, (-1, 1)) / inputs.units
     covariance = inputs.statistics.covariance * np.outer(inputs.units, inputs.units)
     steps = np.empty_like(exact)
     own = _own_steps(layer.weight) if bits == 8 else None
-    for row_part in rows:
-        for column_part in columns:
-            part = np.ix_(row_part[row_part >= 0], column_part[column_part >= 0])
-            wanted = _wanted_steps(exact[part], covariance.diagonal()[part[1]], bits)
-            if own is not None and np.ptp(inputs.units[part[1]]) == 0:
-                wanted = np.maximum(
-                    wanted, (own * units)[part[0][:, 0]] / inputs.units[part[1]][0, 0]
-                )
-            steps[part] = _expressible(wanted)[:, None]
+    for part in _parts(rows, columns):
+        wanted = _wanted_steps(exact[part], covariance.diagonal()[part[1]], bits)
+        if own is not None and np.ptp(inputs.units[part[1]]) == 0:
+            wanted = np.maximum(wanted, (own * units)[part[0][:, 0]] / inputs.units[part[1]][0, 0])
+        steps[part] = _expressible(wanted)[:, None]
 
     weights = round_weights(exact, steps, covariance, bits)
     # Where one part of a row has far finer steps than another, the errors passed on swamp it.
@@ -162,10 +214,7 @@ def _round(
         squares = np.square(weights[:, column_part[column_part >= 0]], dtype=np.int32).sum(1)
         too_long = squares > lib.OIDO_NORM_LIMIT**2
         weights[too_long] = nearest(exact[too_long] / steps[too_long], bits)
-    # The bias makes the mean output exact, whatever rounding did.
-    mean_input = (inputs.statistics.mean - inputs.centre) * inputs.units
-    mean_output = (layer.weight @ inputs.statistics.mean + layer.bias) * units
-    return _Rounded(weights, steps, mean_output - (weights * steps) @ mean_input, bits)
+    return weights, steps
 
 
 def _finest_steps(weights: Reals, limit: Reals | float, rounding: float = 0.5) -> Reals:

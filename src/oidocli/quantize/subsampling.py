@@ -4,7 +4,7 @@ import numpy as np
 
 from oidocli.image import tensors
 from oidocli.image.tensors import Tensor
-from oidocli.model.conformer import Linear, Subsampling
+from oidocli.model.conformer import FourBit, Linear, Subsampling
 from oidocli.native.engine import lib
 from oidocli.quantize import products
 from oidocli.quantize.calibration import Reals, Statistics
@@ -23,7 +23,7 @@ def quantize_subsampling(
     channels = len(layers.first.weight)
     second_out = seen["subsampling.second"]
     frequencies = len(second_out.mean) // channels
-    projection_in = _shared_encoding(second_out, layers.projection, frequencies, layers.second)
+    projection_in = projection_encoding(layers, second_out)
     bias, slices = products.accumulation(
         layers.projection,
         projection_in,
@@ -66,13 +66,18 @@ def quantize_subsampling(
     ]
 
 
+def projection_encoding(layers: Subsampling, inputs: Statistics) -> Encoding:
+    frequencies = len(inputs.mean) // len(layers.second.bias)
+    return _shared_encoding(inputs, layers.projection, frequencies, layers.second)
+
+
 def _shared_encoding(
     inputs: Statistics, layer: Linear, repeats: int, summed_by: Linear | None = None
 ) -> Encoding:
     """For inputs that are the same channels at several places. A ReLU's zeros stay zeros."""
     levels = np.sqrt(np.square(inputs.rms()).reshape(repeats, -1).mean(0))
-    units = smoothing(levels, layer.weight.reshape(-1, len(levels)).astype(np.float64))
-    if summed_by:
+    units = smoothing(levels, layer.weight.reshape(-1, len(levels)).astype(np.float64), layer)
+    if summed_by and not isinstance(layer, FourBit):
         # Sums share an exponent. A channel that is quiet only because the ReLU hides its large
         # weights must not be scaled up, or it would set that exponent for all.
         largest = at_least(np.abs(summed_by.weight).max(1), 0.01)

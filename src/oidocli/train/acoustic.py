@@ -1,9 +1,10 @@
 """The acoustic model's recipe: from scratch or from a checkpoint."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,16 @@ import torch
 from torch import Tensor, nn
 
 from oidocli.bench.scoring import score
+from oidocli.model import conformer
 from oidocli.model.conformer import Conformer
+from oidocli.model.transducer import decode
 from oidocli.train.augment import Augmenter, mask_spans
 from oidocli.train.buckets import Buckets
 from oidocli.train.clips import Clip
 from oidocli.train.features import HOPS_A_FRAME, WARPS, LogMel
-from oidocli.train.network import Network, export
+from oidocli.train.network import Network, array, export
 from oidocli.train.trainer import Recipe
+from oidocli.train.transducer import Transducer
 
 _DROPOUT = 0.1
 _LONGEST_GRADIENT = 5
@@ -25,6 +29,9 @@ _LONGEST_GRADIENT = 5
 _MIDDLE_WEIGHT = 0.3
 # It hears plain speech first: augmentation grows to its full strength over this share of the run.
 _EASING = 0.2
+# Learning rates from a checkpoint: as shares of each tensor's size, and for new heads as they are.
+_RATE, _NEW_LANGUAGE_RATE, _LEAST_SIZE = 0.001, 0.004, 0.02
+_NEW_HEAD_RATE, _TRANSDUCER_RATE = 0.01, 0.001
 
 
 @dataclass(frozen=True)
@@ -34,31 +41,32 @@ class Plan:
     rate: float  # times the recipe's own learning rates
     augmentation: float  # its strength, from 0 to 1 or more
     from_scratch: bool
+    frozen: bool = False  # the encoder
+    has_new_head: bool = False
+
+
+@dataclass(frozen=True)
+class Data:
+    training: Sequence[Clip]
+    validation: Sequence[Clip]
+    augmenter: Augmenter
 
 
 class AcousticRecipe(Recipe):
-    def __init__(
-        self,
-        model: Conformer,
-        training: Sequence[Clip],
-        validation: Sequence[Clip],
-        augmenter: Augmenter,
-        plan: Plan,
-        processes: int,
-    ) -> None:
+    def __init__(self, model: Conformer, data: Data, plan: Plan, processes: int) -> None:
         super().__init__()
-        self._model, self._training, self._validation = model, training, validation
-        self._augmenter, self._plan = augmenter, plan
-        lengths = [len(clip.integers) for clip in training]
+        self._model, self._data, self._plan = model, data, plan
+        lengths = [len(clip.integers) for clip in data.training]
         self._buckets = Buckets(lengths, plan.batch_seconds, short_first=plan.from_scratch)
         self.steps = math.ceil(plan.passes * self._buckets.per_pass / processes)
         self.log_mel = LogMel(model.features, model.streaming)
-        self.network = Network(model, _DROPOUT * min(plan.augmentation, 1))
+        self.network = Network(model, 0 if plan.frozen else _DROPOUT * min(plan.augmentation, 1))
+        self.transducer = Transducer(model.transducer) if model.transducer else None
+        for part in (self.network.subsampling, self.network.blocks):
+            part.requires_grad_(not plan.frozen)
 
     def configure_optimizers(self) -> Any:
-        optimizers = (_for_new if self._plan.from_scratch else _for_trained)(
-            self.network, self._plan.rate
-        )
+        optimizers = self._optimizers()
         warming = min(self.steps / 10, 200)
 
         def rate(step: int) -> float:
@@ -69,34 +77,61 @@ class AcousticRecipe(Recipe):
     def training_step(self, step: int) -> None:
         batch = step * self.trainer.world_size + self.global_rank
         torch.manual_seed(batch)
-        numbers, frames = self._buckets[batch]
-        clips = [self._training[number] for number in numbers]
         eased = min(step / self.steps / _EASING, 1) if self._plan.from_scratch else 1
-        strength, random = self._plan.augmentation * eased, np.random.default_rng(batch)
-        features = torch.stack([self._features(c, frames, strength, random) for c in clips])
-
+        features, clips = self._batch(batch, self._plan.augmentation * eased)
         with torch.autocast(self.device.type, torch.bfloat16, self.product_dtype == torch.bfloat16):
-            outputs = self.network(features)
-            loss = self._ctc_loss(outputs[-1], clips)
-            if self._plan.from_scratch:
-                loss = loss.lerp(self._ctc_loss(outputs[len(outputs) // 2], clips), _MIDDLE_WEIGHT)
+            loss = self._loss(features, clips)
         # By the second of a full batch, so that a small batch counts for less.
         self.descend(loss / self._plan.batch_seconds, _LONGEST_GRADIENT)
 
+    @torch.no_grad()
     def validate(self) -> float:
         """WER, of greedy decoding in float32."""
+        head = export(self.transducer, self._model.transducer)
         self.network.eval()
-        heard = [self._transcribe(clip) for clip in self._validation]
+        heard = [self._transcribe(clip, head) for clip in self._data.validation]
         self.network.train()
-        return score([clip.text for clip in self._validation], heard).wer
+        return score([clip.text for clip in self._data.validation], heard).wer
 
     def export(self) -> Conformer:
-        return export(self.network, self._model)
+        model = export(self.network, self._model)
+        return replace(model, transducer=export(self.transducer, model.transducer))
+
+    def _optimizers(self) -> list[torch.optim.Optimizer]:
+        plan = self._plan
+        if plan.from_scratch:
+            return _for_new(self, plan.rate)
+        if not plan.has_new_head:
+            return [in_proportion(self.parameters(), _RATE * plan.rate)]
+        head = [*self.network.head.parameters()]
+        head += self.transducer.parameters() if self.transducer else []
+        rate = (_TRANSDUCER_RATE if self.transducer else _NEW_HEAD_RATE) * plan.rate
+        optimizers: list[torch.optim.Optimizer] = [_adam(head, rate)]
+        if not plan.frozen:
+            encoder = chain(self.network.subsampling.parameters(), self.network.blocks.parameters())
+            rate = (_RATE if self.transducer else _NEW_LANGUAGE_RATE) * plan.rate
+            optimizers.append(in_proportion(encoder, rate))
+        return optimizers
+
+    def _batch(self, number: int, strength: float) -> tuple[Tensor, list[Clip]]:
+        numbers, frames = self._buckets[number]
+        clips, random = [self._data.training[n] for n in numbers], np.random.default_rng(number)
+        return torch.stack([self._features(c, frames, strength, random) for c in clips]), clips
+
+    def _loss(self, features: Tensor, clips: Sequence[Clip]) -> Tensor:
+        outputs = self.network(features)
+        if self.transducer:
+            frames = self.network.head(outputs[-1])
+            return self.transducer.forward(frames, [clip.tokens for clip in clips]).sum()
+        loss = self._ctc_loss(outputs[-1], clips)
+        if self._plan.from_scratch:
+            loss = loss.lerp(self._ctc_loss(outputs[len(outputs) // 2], clips), _MIDDLE_WEIGHT)
+        return loss
 
     def _features(
         self, clip: Clip, frames: int, strength: float, random: np.random.Generator
     ) -> Tensor:
-        samples = self._augmenter(clip.samples, strength, random)
+        samples = self._data.augmenter(clip.samples, strength, random)
         warp = int(random.integers(len(WARPS))) if random.random() < 2 * strength else 0
         features = self.log_mel(
             torch.from_numpy(samples).to(self.device), frames * HOPS_A_FRAME, warp
@@ -109,23 +144,28 @@ class AcousticRecipe(Recipe):
         return nn.functional.ctc_loss(
             scores.transpose(0, 1),
             torch.tensor(targets, dtype=torch.long, device=self.device),
-            (scores.shape[1],) * len(clips),
-            tuple(len(clip.tokens) for clip in clips),
+            torch.full((len(clips),), scores.shape[1]),
+            torch.tensor([len(clip.tokens) for clip in clips]),
             blank=len(self._model.pieces),
             reduction="sum",
             zero_infinity=True,  # a quickened clip can be too short for its text
         )
 
-    def _transcribe(self, clip: Clip) -> str:
+    def _transcribe(self, clip: Clip, transducer: conformer.Transducer | None) -> str:
         features = self.log_mel(torch.from_numpy(clip.samples).to(self.device))
-        best = self.network.head(self.network(features[None])[-1])[0].argmax(-1).tolist()
+        frames = self.network.head(self.network(features[None])[-1])[0]
+        if transducer:
+            best = [decision.choice for decision in decode(transducer, array(frames))]
+        else:
+            best = [index for index, _ in groupby(frames.argmax(-1).tolist())]
         pieces = (*self._model.pieces, "")
-        return "".join(pieces[index] for index, _ in groupby(best))
+        return "".join(pieces[index] for index in best)
 
 
-def _for_new(network: Network, rate: float) -> list[torch.optim.Optimizer]:
+def _for_new(network: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
     """Muon for the hidden matrices: it needs far fewer passes than Adam."""
-    matrices, others = [], []
+    matrices: list[nn.Parameter] = []
+    others: list[nn.Parameter] = []
     for name, values in network.named_parameters():
         is_hidden = name.endswith("weight") and not any(
             part in name for part in ("head.", "depthwise.", "subsampling.first.")
@@ -137,13 +177,15 @@ def _for_new(network: Network, rate: float) -> list[torch.optim.Optimizer]:
     ]
 
 
-def _for_trained(network: Network, rate: float) -> list[torch.optim.Optimizer]:
+def in_proportion(parameters: Iterable[nn.Parameter], rate: float) -> torch.optim.Optimizer:
     """Each tensor moves in proportion to its size, since checkpoints differ widely in scale."""
-    groups = [
-        {
-            "params": [values],
-            "lr": 0.001 * rate * max(float(values.detach().square().mean().sqrt()), 0.02),
-        }
-        for values in network.parameters()
-    ]
-    return [torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0, fused=True)]
+    by_size = defaultdict(list)
+    for values in parameters:
+        if values.requires_grad:
+            size = max(float(values.detach().square().mean().sqrt()), _LEAST_SIZE)
+            by_size[2 ** (round(2 * math.log2(size)) / 2)].append(values)  # few groups are quicker
+    return _adam([{"params": group, "lr": rate * size} for size, group in by_size.items()], rate)
+
+
+def _adam(parameters: Any, rate: float) -> torch.optim.Optimizer:
+    return torch.optim.AdamW(parameters, rate, (0.9, 0.98), weight_decay=0, fused=True)

@@ -1,110 +1,213 @@
-"""`oido train model`, from the user's files to the model's."""
+"""`oido train model`, from the user's files to the model's.
 
+All that is unfinished lies in NAME.oido.work, under names that hash what it was made from.
+"""
+
+import math
 import shutil
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from itertools import chain
 from pathlib import Path
 
-import numpy as np
+from filelock import FileLock, Timeout
 
+from oidocli import console
 from oidocli.audio import SAMPLE_RATE
-from oidocli.corpus import Utterance, read_corpus
+from oidocli.bench.scoring import require_words
 from oidocli.errors import OidoError
-from oidocli.model.checkpoint import load_checkpoint
-from oidocli.model.trained_file import SUFFIX, Trained, is_trained_file, write_trained
-from oidocli.pipeline.cache import file_hash, key
-from oidocli.train import untrained
-from oidocli.train.acoustic import AcousticRecipe, Plan
+from oidocli.model.conformer import Conformer
+from oidocli.model.locate import TRAINED
+from oidocli.model.trained_file import Trained, is_trained_file, write_trained
+from oidocli.pipeline.cache import key
+from oidocli.train.acoustic import AcousticRecipe, Data, Plan
 from oidocli.train.augment import Augmenter
-from oidocli.train.clips import load_clips
+from oidocli.train.clips import audio_key, load_clips
+from oidocli.train.companions import LanguageSource, build_command
+from oidocli.train.four_bit import FourBitRecipe
 from oidocli.train.progress import reporting
-from oidocli.train.trainer import Processes, fit, is_first_process
+from oidocli.train.rows import Speech, read_rows, write_rows
+from oidocli.train.start import Start, first_model
+from oidocli.train.text import read_lines
+from oidocli.train.trainer import ONE_PROCESS, Processes, fit, is_first_process, use_threads
 from oidocli.train.vocabulary import Vocabulary
 
-_MOST_HELD_OUT = 200
-
-
-@dataclass(frozen=True)
-class Speech:
-    training: tuple[Path, ...]
-    validation: Path | None
-    noise: Path | None
-    rooms: Path | None
-    skip_bad_rows: bool
-
-
-@dataclass(frozen=True)
-class Start:
-    """The model that training starts from."""
-
-    origin: Path | untrained.Size  # a checkpoint, or the size of a new model
-    vocabulary: Path | None
+_UNLEARNT_WER = 90
+_ROUNDING_COST = 1.3  # times the float WER; about 1.05 is usual
 
 
 @dataclass(frozen=True)
 class Running:
     """What does not change the result, but for the number of processes."""
 
-    processes: Processes
-    threads: int | None
-    steps_a_round: int
+    processes: Processes = ONE_PROCESS
+    threads: int | None = None
+    steps_a_round: int | None = None
 
 
-def train_model(speech: Speech, start: Start, plan: Plan, output: Path, running: Running) -> float:
-    """Returns the validation WER. The same call resumes a killed run."""
+@dataclass(frozen=True)
+class Finish:
+    """What follows the training in float."""
+
+    four_bit_passes: float | None = None  # None leaves the weights unrounded
+    text: Path | None = None  # for the language model, and for a new vocabulary
+    compact: bool = False
+
+
+def train_model(
+    speech: Speech,
+    start: Start,
+    plan: Plan,
+    output: Path,
+    running: Running,
+    finish: Finish = Finish(),
+) -> None:
+    """The same call resumes a killed run."""
+    _check_output(output)
+    use_threads(running.threads)
+    training, validation = read_rows(speech)
+    transcripts = [row.text for row in training]
+    lines = chain(transcripts, read_lines(finish.text) if finish.text else ())
+    trained, has_new_head = first_model(start, lines)
+    plan = replace(plan, has_new_head=has_new_head)
+    vocabulary = Vocabulary(trained.model.pieces, trained.tokenizer)
+
+    with _work_folder(output) as work:
+        if is_first_process():
+            language = LanguageSource(trained, start.origin, finish.text, transcripts, work)
+            if language.needs_file:
+                _refuse_existing(output.with_suffix(".npz"))
+        clips, held_out = load_clips(
+            training, validation, vocabulary, work, skip_bad_rows=speech.skip_bad_rows
+        )
+        require_words([clip.text for clip in held_out])
+        data = Data(clips, held_out, Augmenter(clips, speech.noise, speech.rooms))
+        if is_first_process() and not speech.validation:
+            write_rows(validation, listing := output.with_suffix(".held-out.jsonl"))
+            share = f"{len(validation):,} of {len(validation) + len(training):,} rows"
+            console.note(f"Held out for validation: {share}, listed in {listing}.")
+
+        run = key(
+            [audio_key(training), transcripts, data.augmenter.key],
+            [start.key(), vocabulary.pieces, asdict(plan), running.processes.count],
+        )
+        stages = _Stages(data, plan, running, work / run[:12])
+        model, verdict = stages.train(trained.model, finish.four_bit_passes)
+        trained = replace(trained, model=model)
+        if not is_first_process():
+            return
+        _write(trained, language, work, output, finish.compact, running.threads)
+        del stages, data, clips, held_out  # Windows cannot delete a file that is mapped
+    shutil.rmtree(work, ignore_errors=True)
+    console.result(f"{output}: validation WER {verdict}. To use it:")
+    console.result(build_command(trained, output, has_language_model=language.exists))
+
+
+def _check_output(output: Path) -> None:
     if not is_trained_file(output) or output.is_dir() or not output.parent.is_dir():
         raise OidoError(
             f"Cannot write a model to {output}.",
-            f"Give --output a name that ends in {SUFFIX}, in a folder that exists.",
+            f"Give --output a name that ends in {TRAINED}, in a folder that exists.",
         )
-    training, validation = _read_rows(speech)
-    first = _first_model(start, training)
-    vocabulary = Vocabulary(first.model.pieces, first.tokenizer)
+    _refuse_existing(output)
 
+
+def _refuse_existing(path: Path) -> None:
+    if path.exists():
+        raise OidoError(f"{path} exists already.", "Give --output another name, or delete it.")
+
+
+@contextmanager
+def _work_folder(output: Path) -> Iterator[Path]:
     work = output.with_name(f"{output.name}.work")
     work.mkdir(exist_ok=True)
-    keys = [key([repr(row) for row in rows])[:12] for rows in (training, validation)]
-    clips, held_out = (
-        load_clips(rows, vocabulary, work / f"{name}.pcm", skip_bad_rows=speech.skip_bad_rows)
-        for rows, name in zip((training, validation), keys, strict=True)
-    )
-    augmenter = Augmenter(clips, speech.noise, speech.rooms)
-    recipe = AcousticRecipe(first.model, clips, held_out, augmenter, plan, running.processes.count)
+    lock = FileLock(work / "run.lock")
+    try:
+        if is_first_process():
+            lock.acquire(blocking=False)
+    except Timeout as error:
+        advice = "Wait for it, stop it, or give --output another name."
+        raise OidoError(f"Another run is training {output}.", advice) from error
+    try:
+        yield work
+    finally:
+        lock.release()
 
-    origin = file_hash(start.origin) if isinstance(start.origin, Path) else repr(start.origin)
-    run = key(keys, origin, vocabulary.pieces, asdict(plan), running.processes.count)[:12]
-    checkpoint = work / f"{run}.ckpt"
-    hours = sum(len(clip.integers) for clip in clips) / SAMPLE_RATE / 3600
-    data = f"{len(clips):,} clips, {hours:.2f} hours"
-    with reporting(recipe, checkpoint, data, lambda wer: f"WER {wer:.1f} %") as report:
-        wer = fit(
-            recipe,
-            checkpoint,
-            report,
-            threads=running.threads,
-            processes=running.processes,
-            steps_a_round=running.steps_a_round,
-        )
+
+@dataclass(frozen=True)
+class _Stages:
+    """In float, then at 4 bits. Each keeps its last checkpoint, so a resumed run passes through."""
+
+    data: Data
+    plan: Plan
+    running: Running
+    stem: Path  # of the checkpoints
+
+    def train(self, model: Conformer, four_bit_passes: float | None) -> tuple[Conformer, str]:
+        """Also words the validation WER."""
+        processes = self.running.processes.count
+        recipe = AcousticRecipe(model, self.data, self.plan, processes)
+        before = math.inf if self.plan.has_new_head else recipe.validate()
+        wer, verdict = before, f"{before:.1f} %"
+        if self.plan.passes:
+            wer, model = self._fit(recipe, "float"), recipe.export()
+            verdict = f"{wer:.1f} %" + ("" if self.plan.has_new_head else f" (it was {verdict})")
+            if wer > before:
+                _note(
+                    "Warning: the model hears the validation speech worse than before training. "
+                    "Check the transcripts, or try a lower --rate or more speech."
+                )
+            elif wer >= _UNLEARNT_WER:
+                _note("Warning: the model gets almost no word right. Add speech or --passes.")
+        if four_bit_passes is None:
+            return model, verdict
+
+        _note("Rounding to 4 bits, layer by layer.")
+        plan = replace(self.plan, passes=four_bit_passes)
+        recipe = FourBitRecipe(model, self.data, plan, processes)
+        rounded = self._fit(recipe, f"int4-{four_bit_passes}")
+        if rounded > wer * _ROUNDING_COST + 1:
+            _note("Warning: 4 bits cost this model a lot. Try a lower --rate, or more speech.")
+        return recipe.export(), f"{verdict} in float, and {rounded:.1f} % at 4 bits"
+
+    def _fit(self, recipe: AcousticRecipe, stage: str) -> float:
+        clips, checkpoint = self.data.training, Path(f"{self.stem}-{stage}.ckpt")
+        minutes = sum(len(clip.integers) for clip in clips) / SAMPLE_RATE / 60
+        amount = f"{len(clips):,} clips, {minutes:,.1f} minutes"
+        with reporting(recipe, checkpoint, amount, lambda wer: f"WER {wer:.1f} %") as report:
+            return fit(
+                recipe,
+                checkpoint,
+                report,
+                processes=self.running.processes,
+                steps_a_round=self.running.steps_a_round,
+                saves_last=True,
+            )
+
+
+def _note(text: str) -> None:
     if is_first_process():
-        write_trained(output, Trained(recipe.export(), first.tokenizer, first.source))
-        shutil.rmtree(work)
-    return wer
+        console.note(text)
 
 
-def _read_rows(speech: Speech) -> tuple[list[Utterance], list[Utterance]]:
-    rows = [row for path in speech.training for row in read_corpus(path)]
-    if speech.validation:
-        return rows, read_corpus(speech.validation)
-    if len(rows) < 2:
-        raise OidoError("Training needs more than one clip.", "Give it more speech.")
-    held = set(np.linspace(0, len(rows) - 1, min(-(-len(rows) // 20), _MOST_HELD_OUT), dtype=int))
-    return [r for n, r in enumerate(rows) if n not in held], [rows[n] for n in sorted(held)]
-
-
-def _first_model(start: Start, training: list[Utterance]) -> Trained:
-    if isinstance(start.origin, untrained.Size):
-        if start.vocabulary:
-            vocabulary = Vocabulary.read(start.vocabulary)
-        else:
-            vocabulary = Vocabulary.learn((row.text for row in training), 127)
-        return Trained(untrained.new_model(start.origin, vocabulary.pieces), vocabulary.tokenizer)
-    return Trained(load_checkpoint(start.origin), Vocabulary.read(start.origin).tokenizer)
+def _write(
+    trained: Trained,
+    language: LanguageSource,
+    work: Path,
+    output: Path,
+    compact: bool,
+    threads: int | None,
+) -> None:
+    """The model appears last, so that it is there only when the whole run is done."""
+    model, beside = work / f"model{TRAINED}", work / "model.npz"
+    write_trained(model, trained, compact=compact)
+    if language.needs_file:
+        language.write(model, beside, threads)
+    if output.exists():
+        raise OidoError(
+            f"{output} appeared during training.", "Move it away, and run the same command again."
+        )
+    if language.needs_file:
+        beside.replace(output.with_suffix(".npz"))
+    model.replace(output)

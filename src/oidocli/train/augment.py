@@ -1,5 +1,6 @@
 """Rooms, noise and masks. `strength` scales how often or how widely each is applied."""
 
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -32,9 +33,15 @@ class Augmenter:
             else [noise.synthetic_room(random) for _ in range(200)]
         )
 
+    @property
+    def key(self) -> object:
+        """Changes with the sounds."""
+        return [[zlib.crc32(s.tobytes()) for s in sounds] for sounds in (self._noises, self._rooms)]
+
     def __call__(self, samples: Signal, strength: float, random: Generator) -> Signal:
         if random.random() < _IN_A_ROOM * strength:
-            samples = noise.reverberate(samples, self._rooms[random.integers(len(self._rooms))])
+            room = self._rooms[int(random.integers(len(self._rooms)))]
+            samples = noise.reverberate(samples, room)
         if random.random() < _IN_NOISE * strength:
             sound = self._noises[random.integers(len(self._noises))]
             samples = noise.mix(random, samples, sound, random.uniform(*_NOISE_DB))

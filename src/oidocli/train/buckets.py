@@ -1,4 +1,4 @@
-"""Which clips form each batch. A batch's clips are all stretched to one length, so none is padded."""
+"""Which clips form each batch. They are all stretched to one length, so none is padded."""
 
 import math
 from collections.abc import Sequence
@@ -8,10 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oidocli.audio import SAMPLE_RATE
-from oidocli.model.onnx_graph import HOP
-from oidocli.train.features import HOPS_A_FRAME
+from oidocli.train.features import FRAME_SAMPLES
 
-_FRAME = HOP * HOPS_A_FRAME  # samples
 # Few lengths, because PyTorch compiles kernels for each shape. Each is this much above the last.
 _LENGTH_RATIO = 1.08
 _PACE = 0.1  # clips change places with those up to this much longer or shorter
@@ -21,13 +19,13 @@ class Buckets:
     """Batch n is a function of n alone, so a resumed run goes on with the same clips."""
 
     def __init__(self, samples: Sequence[int], batch_seconds: float, *, short_first: bool) -> None:
-        self._frames = np.array(samples) / _FRAME
+        self._frames = np.array(samples) / FRAME_SAMPLES
         self._short_first = short_first
         rungs = np.rint(np.log(np.sort(self._frames)) / math.log(_LENGTH_RATIO))
         self._slots: list[tuple[NDArray[np.intp], int]] = []  # ranks by length, and frames
         for rung in np.unique(rungs):
             ranks, frames = np.flatnonzero(rungs == rung), math.ceil(_LENGTH_RATIO**rung)
-            batches = math.ceil(len(ranks) * frames * _FRAME / SAMPLE_RATE / batch_seconds)
+            batches = math.ceil(len(ranks) * frames * FRAME_SAMPLES / SAMPLE_RATE / batch_seconds)
             self._slots += [
                 (part, frames) for part in np.array_split(ranks, min(batches, len(ranks)))
             ]

@@ -6,18 +6,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock
 from numpy.typing import NDArray
 
 from oidocli import console
 from oidocli.audio import SAMPLE_RATE
 from oidocli.corpus import Utterance
+from oidocli.corpus.manifest import BadRow, Faults
+from oidocli.corpus.text import normalise
 from oidocli.errors import OidoError
 from oidocli.model.conformer import Floats
+from oidocli.pipeline.cache import key
 from oidocli.train.vocabulary import Vocabulary
 
 SHORTEST_SECONDS, LONGEST_SECONDS = 0.1, 40
 _PIECES_A_SECOND = 25  # one a frame
-_ROWS_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -32,39 +35,74 @@ class Clip:
         return np.multiply(self.integers, 1 / 32768, dtype=np.float32)
 
 
+def audio_key(utterances: Sequence[Utterance]) -> str:
+    """Changes with the recordings, by their sizes and dates, and not with their text."""
+    marks = []
+    for row in utterances:
+        status = row.audio.stat()
+        marks.append((str(row.audio), status.st_size, status.st_mtime_ns, row.offset, row.duration))
+    return key(marks)[:12]
+
+
 def load_clips(
-    utterances: Sequence[Utterance], vocabulary: Vocabulary, store: Path, *, skip_bad_rows: bool
+    training: Sequence[Utterance],
+    validation: Sequence[Utterance],
+    vocabulary: Vocabulary,
+    folder: Path,
+    *,
+    skip_bad_rows: bool,
+) -> tuple[list[Clip], list[Clip]]:
+    """`folder` keeps the samples for the next call. Validation clips get no tokens."""
+    stores = [folder / f"{audio_key(rows)}.pcm" for rows in (training, validation)]
+    faults = Faults(only_note=skip_bad_rows)
+    with FileLock(folder / "audio.lock"):  # machines may share the folder
+        for stale in set(folder.glob("*.pcm")) - set(stores):
+            stale.with_suffix(".json").unlink(missing_ok=True)
+            stale.unlink()
+        clips = _checked(training, stores[0], vocabulary, faults)
+        held_out = _checked(validation, stores[1], None, faults)
+    faults.check("The speech", "Correct each such row, or leave them out with --skip-bad-rows.")
+    if not (clips and held_out):
+        purpose = "validate" if clips else "train"
+        raise OidoError(f"No row is left to {purpose} on.", "Correct the rows above.")
+    return clips, held_out
+
+
+def _checked(
+    utterances: Sequence[Utterance], store: Path, vocabulary: Vocabulary | None, faults: Faults
 ) -> list[Clip]:
-    """`store` holds the samples, and is used again if it is there."""
-    texts = [vocabulary.fold(utterance.text) for utterance in utterances]
-    lengths, faults = _decode(utterances, store)
+    lengths, unread = _decode(utterances, store)
     samples = np.memmap(store, np.int16, "r") if any(lengths) else np.zeros(0, np.int16)
     clips, ends = [], np.cumsum(lengths)
-    for number, (text, length, end) in enumerate(zip(texts, lengths, ends, strict=True)):
-        if number in faults:
-            continue
-        if unknown := vocabulary.unknown_letters(text):
-            hint = "Write numbers in words" if unknown.isdigit() else "Try --new-vocabulary"
-            faults[number] = f"The model has no piece for `{unknown}`. {hint}."
-        elif len(tokens := vocabulary.encode([text])[0]) > length / SAMPLE_RATE * _PIECES_A_SECOND:
-            faults[number] = f"The text is too long for {length / SAMPLE_RATE:.1f} s of audio."
-        else:
+    for number, (row, length, end) in enumerate(zip(utterances, lengths, ends, strict=True)):
+        try:
+            if number in unread:
+                raise BadRow(unread[number])
+            text = normalise(row.text)
+            tokens = _tokens(text, length / SAMPLE_RATE, vocabulary) if vocabulary else []
             clips.append(Clip(text, tokens, np.asarray(samples[end - length : end])))
-    if faults:
-        rows = [f"{utterances[n].place}: {faults[n]}" for n in sorted(faults)[:_ROWS_SHOWN]]
-        more = [f"and {len(faults) - len(rows):,} more"] if len(faults) > len(rows) else []
-        summary = f"{len(faults):,} of {len(utterances):,} rows cannot be trained on:"
-        report = "\n  ".join([summary, *rows, *more])
-        if not (skip_bad_rows and clips):
-            raise OidoError(report, "Correct them, or leave them out with --skip-bad-rows.")
-        console.note(report)
+        except BadRow as fault:
+            faults.add(row.place, fault)
     return clips
+
+
+def _tokens(text: str, seconds: float, vocabulary: Vocabulary) -> list[int]:
+    if unknown := vocabulary.unknown_letters(text):
+        hint = (
+            "write numbers in words" if any(map(str.isdigit, unknown)) else "try --new-vocabulary"
+        )
+        raise BadRow(f"the model has no piece for `{unknown}`; {hint}.")
+    tokens = vocabulary.encode([text])[0] if text else []
+    if len(tokens) > seconds * _PIECES_A_SECOND:
+        raise BadRow(f"its text is too long for {seconds:.1f} s of audio.")
+    return tokens
 
 
 def _decode(utterances: Sequence[Utterance], store: Path) -> tuple[list[int], dict[int, str]]:
     """Each utterance's number of samples in `store`, and why any has none."""
     index = store.with_suffix(".json")
-    if not index.exists():
+    if not (index.exists() and store.exists()):
+        index.unlink(missing_ok=True)
         lengths, faults = [0] * len(utterances), []
         with store.open("wb") as file, console.progress("Reading", len(utterances)) as advance:
             for number, utterance in enumerate(utterances):
@@ -84,5 +122,5 @@ def _samples(utterance: Utterance) -> NDArray[np.int16]:
     samples = utterance.samples()
     if not SHORTEST_SECONDS <= (seconds := len(samples) / SAMPLE_RATE) <= LONGEST_SECONDS:
         limits = f"{SHORTEST_SECONDS} to {LONGEST_SECONDS} s"
-        raise OidoError(f"The audio lasts {seconds:.1f} s, and training takes {limits}.", "")
+        raise OidoError(f"its audio lasts {seconds:.1f} s, and training takes {limits}.", "")
     return samples

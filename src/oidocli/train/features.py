@@ -9,6 +9,7 @@ from oidocli.model.conformer import Features, Streaming
 from oidocli.model.onnx_graph import DEVIATION_GUARD, HOP, TRANSFORM
 
 HOPS_A_FRAME = 4
+FRAME_SAMPLES = HOP * HOPS_A_FRAME
 # Frequencies are scaled by one of these, as a shorter or longer vocal tract would. The first is 1.
 WARPS = (1.0, 0.88, 0.91, 0.94, 0.97, 1.03, 1.06, 1.09, 1.12)
 

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from oidocli.language import EMBEDDING, HIDDEN, PASSES
 from oidocli.language.model import LanguageModel
 from oidocli.model.conformer import Floats, Linear
 from oidocli.train.fused import Recurrence, SoftmaxLoss
@@ -21,9 +22,9 @@ _VALIDATION_TOKENS = 60_000
 
 @dataclass(frozen=True)
 class Plan:
-    embedding: int
-    hidden: int
-    passes: float
+    embedding: int = EMBEDDING
+    hidden: int = HIDDEN
+    passes: float = PASSES
 
 
 class LanguageRecipe(Recipe):

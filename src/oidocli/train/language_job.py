@@ -1,16 +1,18 @@
 """`oido train lm`, from the user's files to the model's."""
 
 import math
-import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from oidocli import console
 from oidocli.errors import OidoError
+from oidocli.language import LEXICON_KB
+from oidocli.language.lexicon import Lexicon
 from oidocli.language.model import hash_vocabulary
 from oidocli.pipeline.cache import file_hash, key
 from oidocli.train.language import LanguageRecipe, Plan
-from oidocli.train.text import read_corpus
+from oidocli.train.progress import reporting
+from oidocli.train.text import read_corpus, spelt_lines
 from oidocli.train.trainer import fit
 from oidocli.train.vocabulary import Vocabulary
 
@@ -18,7 +20,12 @@ LEAST_TOKENS = 2000
 
 
 def train_language_model(
-    text: Path, model: Path, output: Path, plan: Plan, threads: int | None = None
+    text: Path,
+    model: Path,
+    output: Path,
+    plan: Plan,
+    threads: int | None = None,
+    lexicon_kb: int = LEXICON_KB,
 ) -> float:
     """Returns the perplexity of a piece on held-out lines. The same call resumes a killed run."""
     if output.suffix != ".npz" or output.is_dir() or not output.parent.is_dir():
@@ -35,28 +42,15 @@ def train_language_model(
             "Give more text; a good model takes millions of words. For a few names or phrases, "
             "use --hotwords or --commands.",
         )
+    lexicon = Lexicon.count(spelt_lines(text, vocabulary.pieces), 1000 * lexicon_kb)
     recipe = LanguageRecipe(corpus, len(vocabulary.pieces), plan)
 
     bound_to = hash_vocabulary(vocabulary.pieces)
     run = key(file_hash(text), bound_to, asdict(plan))[:12]
     checkpoint = output.with_name(f"{output.stem}-{run}.ckpt")
-    verb = f"Resuming from {checkpoint}:" if checkpoint.exists() else "Training on"
-    console.note(f"{verb} {len(corpus):,} pieces, {recipe.steps:,} steps.")
-
-    began, shown = time.monotonic(), 0
-    with console.progress("Training", recipe.steps) as advance:
-
-        def report(done: int, loss: float | None) -> None:
-            nonlocal shown
-            advance(done - shown)
-            shown = done
-            if loss is not None:
-                console.note(
-                    f"Step {done:,} of {recipe.steps:,}, {(time.monotonic() - began) / 60:.1f} min:"
-                    f" validation perplexity {math.exp(loss):.2f}"
-                )
-
+    data = f"{len(corpus):,} pieces"
+    with reporting(recipe, checkpoint, data, lambda x: f"perplexity {math.exp(x):.2f}") as report:
         loss = fit(recipe, checkpoint, report, threads=threads)
-    recipe.export(bound_to).save(output)
+    replace(recipe.export(bound_to), lexicon=lexicon).save(output)
     checkpoint.unlink(missing_ok=True)  # a short run saves none
     return math.exp(loss)

@@ -22,11 +22,17 @@ def parameter(values: Floats) -> nn.Parameter:
     return nn.Parameter(torch.tensor(np.ascontiguousarray(values)))
 
 
+def array(values: Tensor) -> Floats:
+    return values.detach().float().cpu().numpy().copy()
+
+
 def export(module: Any, like: Part) -> Part:
     """`like`, with the values that `module` holds under the same names."""
     result: Any = like
     if isinstance(module, Tensor):
-        result = module.detach().float().cpu().numpy().copy()
+        result = array(module)
+    elif hasattr(module, "exported"):
+        result = module.exported(like)
     elif isinstance(module, nn.ModuleList) and isinstance(like, tuple):
         result = tuple(map(export, module, like))
     elif isinstance(module, nn.Module) and is_dataclass(like) and not isinstance(like, type):
@@ -44,6 +50,9 @@ class Linear(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return functional.linear(x, self.weight, self.bias)
+
+    def exported(self, _like: object) -> conformer.Linear:
+        return conformer.Linear(array(self.weight), array(self.bias))
 
 
 class Norm(nn.Module):
@@ -63,13 +72,16 @@ class Subsampling(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         """(clips, 4 * frames, mels) to (clips, frames, width)."""
+        projected: Tensor = self.projection(self.convolve(features))
+        return projected
+
+    def convolve(self, features: Tensor) -> Tensor:
         # With one input channel, a product over patches is quicker than a convolution.
         patches = functional.pad(features, (1, 1, 1, 1)).unfold(1, 3, 2).unfold(2, 3, 2)
         x = self.first(patches.flatten(3)).relu().permute(0, 3, 1, 2)
-        kernel = self.second.weight.unflatten(1, (3, 3, -1)).permute(0, 3, 1, 2)
+        kernel = torch.unflatten(self.second.weight, 1, (3, 3, -1)).permute(0, 3, 1, 2)
         x = functional.conv2d(x, kernel, self.second.bias, stride=2, padding=1).relu()
-        projected: Tensor = self.projection(x.permute(0, 2, 3, 1).flatten(2))
-        return projected
+        return x.permute(0, 2, 3, 1).flatten(2)
 
 
 class FeedForward(nn.Module):
@@ -110,7 +122,7 @@ class Attention(nn.Module):
 
     def _by_head(self, x: Tensor) -> Tensor:
         """(..., frames, width) to (..., heads, frames, size)."""
-        return x.unflatten(-1, (len(self.content_bias), -1)).transpose(-3, -2)
+        return torch.unflatten(x, -1, (len(self.content_bias), -1)).transpose(-3, -2)
 
     def _by_position(self, query: Tensor) -> Tensor:
         """(clips, heads, queries, keys). Query i finds key j in column frames - 1 - i + j."""
@@ -120,9 +132,8 @@ class Attention(nn.Module):
         )
         table = self._by_head(functional.linear(waves.to(query.device), self.position))
         scores = _scaled(query, self.position_bias) @ table.mT
-        shifted = scores.flatten(2)[..., frames - 1 : -1].unflatten(2, (frames, -1))
-        by_key: Tensor = shifted[..., :frames]
-        return by_key
+        shifted = torch.unflatten(scores.flatten(2)[..., frames - 1 : -1], 2, (frames, -1))
+        return shifted[..., :frames]
 
 
 def _scaled(query: Tensor, bias: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """What every recipe shares: rounds of steps, a report and a checkpoint after each, and resuming."""
 
 import logging
+import os
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,6 +11,9 @@ from typing import Any
 import torch
 from lightning import Callback, LightningModule, Trainer
 from lightning.fabric.utilities.rank_zero import rank_zero_only
+from lightning.pytorch.utilities.exceptions import SIGTERMException
+
+from oidocli.errors import OidoError
 
 # Steps done and, at the end of a round, the result of validation.
 Report = Callable[[int, float | None], None]
@@ -22,6 +26,10 @@ class Processes:
     devices: int = 1  # on each machine: GPUs, or else processes
     machines: int = 1
 
+    def __post_init__(self) -> None:
+        if 0 < (gpus := torch.cuda.device_count()) < self.devices:
+            raise OidoError(f"This machine has {gpus} GPUs.", f"Give --devices at most {gpus}.")
+
     @property
     def count(self) -> int:
         return self.devices * self.machines
@@ -32,7 +40,15 @@ ONE_PROCESS = Processes()
 
 def is_first_process() -> bool:
     """Lightning starts the others by running the same command again. Only the first speaks."""
-    return rank_zero_only.rank == 0  # type: ignore[attr-defined,no-any-return]
+    rank: int = rank_zero_only.rank  # type: ignore[attr-defined]
+    return rank == 0 and os.environ.get("NODE_RANK", "0") == "0"
+
+
+def use_threads(threads: int | None) -> None:
+    """None leaves PyTorch every core."""
+    if threads:
+        torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)
 
 
 class Recipe(LightningModule):
@@ -50,7 +66,11 @@ class Recipe(LightningModule):
 
     def descend(self, loss: torch.Tensor, longest_gradient: float) -> None:
         self.manual_backward(loss)
-        torch.nn.utils.clip_grad_norm_(self.parameters(), longest_gradient)
+        if not torch.nn.utils.clip_grad_norm_(self.parameters(), longest_gradient).isfinite():
+            raise OidoError(
+                "Training diverged: its numbers are no longer finite.",
+                "Start again with a lower --rate.",
+            )
         for optimizer in self.trainer.optimizers:
             optimizer.step()
             optimizer.zero_grad()
@@ -77,11 +97,10 @@ def fit(
     threads: int | None = None,
     processes: Processes = ONE_PROCESS,
     steps_a_round: int | None = None,
+    saves_last: bool = False,
 ) -> float:
     """Trains for `recipe.steps`, from `checkpoint` if that exists, and validates the result."""
-    if threads:
-        torch.set_num_threads(threads)
-    torch.set_flush_denormal(True)
+    use_threads(threads)
     for name in ("lightning.pytorch", "lightning.fabric"):
         logging.getLogger(name).setLevel(logging.ERROR)
     steps = _Steps(recipe, checkpoint, report, steps_a_round or _STEPS_A_ROUND)
@@ -99,7 +118,13 @@ def fit(
             enable_model_summary=False,
         )
         resumed = checkpoint if checkpoint.exists() else None
-        trainer.fit(recipe, steps, ckpt_path=resumed, weights_only=True)
+        try:
+            trainer.fit(recipe, steps, ckpt_path=resumed, weights_only=True)
+        except SIGTERMException as stop:  # which would exit as if all went well
+            advice = "Run the same command again to resume."
+            raise OidoError("Training was told to stop.", advice) from stop
+        if saves_last:
+            steps.save(trainer)
     with torch.no_grad():
         return recipe.validate()
 
@@ -121,17 +146,21 @@ class _Steps(Callback):
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self._done = state_dict["done"]
 
+    def save(self, trainer: Trainer) -> None:
+        partial = self._checkpoint.with_suffix(".partial")
+        trainer.save_checkpoint(partial)  # every process calls this, and the first writes
+        if trainer.is_global_zero:
+            partial.replace(self._checkpoint)  # a kill in mid-write leaves the last one whole
+
     def on_train_batch_end(self, trainer: Trainer, *_: Any, **__: Any) -> None:
         self._done += 1
         ends_round = self._done % self._a_round == 0 and self._done < self._recipe.steps
-        partial = self._checkpoint.with_suffix(".partial")
         if ends_round:
-            trainer.save_checkpoint(partial)  # every process calls this, and the first writes
+            self.save(trainer)
         if not trainer.is_global_zero:
             return
         result = None
         if ends_round:
-            partial.replace(self._checkpoint)  # a kill in mid-write leaves the last one whole
             with torch.no_grad():
                 result = self._recipe.validate()
         self._report(self._done, result)

@@ -17,6 +17,7 @@ from oidocli.model.conformer import (
     Subsampling,
     Transducer,
 )
+from oidocli.quantize.products import centred
 
 _MELS = 64
 _CHANNELS = 32
@@ -25,6 +26,7 @@ _HEAD_SIZE = 48  # at most
 _QUIET = 0.2  # modules start by adding little to the residual stream
 _TRANSDUCER_WIDTH = 320
 _MAX_SYMBOLS = 5
+_LIFT = 3  # standard deviations
 
 
 @dataclass(frozen=True)
@@ -60,17 +62,44 @@ def with_vocabulary(model: Conformer, pieces: tuple[str, ...]) -> Conformer:
 
 
 def with_transducer(model: Conformer) -> Conformer:
-    """A head of the shape of NVIDIA's small transducer."""
-    draw, width = _Draw(), _TRANSDUCER_WIDTH
+    """A head of the shape of NVIDIA's small transducer, which starts out scoring as the CTC head.
+
+    It has mainly to learn not to repeat a piece, and its embedding already says which that is.
+    """
+    draw, own = _Draw(), model.width
+    width = max(_TRANSDUCER_WIDTH, own)
+    last = model.blocks[-1].norm
+    spread = np.abs(last.gain) + 1e-3
+    # The joint's first units hold the encoder's outputs, lifted clear of the ReLU.
+    head = draw.linear(width, own)
+    head.weight[:own] = np.eye(own)
+    head.weight[:] /= spread
+    head.bias[:] = -head.weight @ last.offset
+    head.bias[:own] += _LIFT
+    output = draw.linear(len(model.pieces) + 1, width, _QUIET)
+    output.weight[:, :own] = centred(model.head).weight * spread
+    output.bias[:] = centred(model.head).bias + centred(model.head).weight @ (
+        last.offset - _LIFT * spread
+    )
+
+    embedding = draw.linear(len(model.pieces), width, width**0.5).weight
+    rows = output.weight[:-1, :own]
+    embedding[:, :own] = rows / (rows.std(1, keepdims=True) + 1e-9)
     transducer = Transducer(
-        embedding=draw.linear(len(model.pieces), width, width**0.5).weight,
+        embedding=embedding,
         input=draw.linear(4 * width, width),
         recurrent=draw.linear(4 * width, width),
         prediction=draw.linear(width, width, _QUIET),
-        output=draw.classes(model.pieces, width),
+        output=output,
         max_symbols=_MAX_SYMBOLS,
     )
-    return replace(model, head=draw.linear(width, model.width), transducer=transducer)
+    # The LSTM's cell takes in the last piece, and the joint subtracts it from the frame.
+    transducer.input.weight[:] *= _QUIET
+    transducer.recurrent.weight[:] *= _QUIET
+    transducer.input.weight[2 * width : 3 * width] += np.eye(width) / 2
+    transducer.input.bias[:] = np.repeat([2, -2, 0, 2], width)
+    transducer.prediction.weight[:own, :own] -= np.eye(own)
+    return replace(model, head=head, transducer=transducer)
 
 
 class _Draw:

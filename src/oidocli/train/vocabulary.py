@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Self
 
@@ -17,6 +17,8 @@ from oidocli.model.nemo_config import read_config
 from oidocli.model.nemo_pieces import find_tokenizer, read_pieces, sentence_pieces
 from oidocli.model.refusal import Refusal
 from oidocli.model.trained_file import is_trained_file, read_trained
+
+_MOST_LINES = 500_000  # plenty to choose pieces from
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,10 @@ class Vocabulary:
     @classmethod
     def learn(cls, lines: Iterable[str], pieces: int) -> Self:
         """At most that many pieces, by byte-pair encoding, but every letter of the text."""
-        texts = [text for line in lines if (text := normalise(line))]
+        # Nobody says a digit: with no piece for it, a row that has one is reported.
+        folded = map(normalise, lines)
+        spoken = (text for text in folded if text and not any(map(str.isdigit, text)))
+        texts = list(islice(spoken, _MOST_LINES))
         if not texts:
             raise OidoError("The text holds no words.", "Check the data set's transcripts.")
         model = io.BytesIO()
@@ -70,9 +75,6 @@ class Vocabulary:
             minloglevel=2,
         )
         return cls(sentence_pieces(model.getvalue()), model.getvalue())
-
-    def fold(self, text: str) -> str:
-        return normalise(text)
 
     def unknown_letters(self, text: str) -> str:
         return "".join(sorted(set(text) - self._letters))
