@@ -11,7 +11,7 @@ language_model:
   word_weight: 0
   pair_penalty: 0
 measured:
-  size_bytes: 8755985
+  size_bytes: 8756113
   wer_test_clean: 3.56
   wer_test_other: 7.66
   rtf: 0.29

@@ -7,11 +7,12 @@ language_model:
   file: english
   output_bits: 4  # these two make room for the lexicon
   recurrent_bits: 4
+hotword_strength: 1.5  # with a lexicon the GRU counts for less, and so does the waiver of its doubts
 measured:
-  size_bytes: 14975441
-  wer_test_clean: 3.39
-  wer_test_other: 7.14
-  rtf: 0.32
+  size_bytes: 14985105
+  wer_test_clean: 3.29
+  wer_test_other: 7.11
+  rtf: 0.27
 paper:
   size_bytes: 15300000
   wer_test_clean: 3.33

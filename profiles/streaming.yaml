@@ -11,7 +11,7 @@ language_model:
   word_weight: 0
   pair_penalty: 0
 measured:
-  size_bytes: 15025489
+  size_bytes: 15025617
   wer_test_clean: 3.73
   wer_test_other: 8.45
   rtf: 0.45
