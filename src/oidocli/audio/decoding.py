@@ -37,6 +37,8 @@ _OPEN_OPTIONS = {
     "nistsphere,ogg,w64,wav,wv",
     "protocol_whitelist": "none",
 }
+# Searching seconds of plain samples for another codec takes longer than decoding a short clip.
+_WAV_OPTIONS = {"max_probe_packets": "1"}
 
 
 def estimate_seconds(path: Path | str) -> float | None:
@@ -90,8 +92,10 @@ def _arriving(pipe: IO[bytes], stream: av.AudioStream, size: int, name: str) -> 
 
 
 def _open_container(file: IO[bytes], name: str) -> InputContainer:
+    options = _OPEN_OPTIONS | (_WAV_OPTIONS if file.read(4) == b"RIFF" else {})
+    file.seek(0)
     try:
-        return av.open(file, "r", container_options=_OPEN_OPTIONS, metadata_errors="replace")
+        return av.open(file, "r", container_options=options, metadata_errors="replace")
     except av.FFmpegError as error:
         raise _not_audio(name) from error
 
