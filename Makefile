@@ -8,10 +8,18 @@ INSTALLED := .venv/installed
 MODULES := $(filter-out module,$(basename $(notdir $(wildcard native/*.cmake))))
 FLOCK := $(shell command -v flock)
 
-.PHONY: test lint format native docs windows-check clean
+.PHONY: demo test lint format native docs windows-check clean
 
 test: native
 	"$(BIN)/pytest" $(PYTEST_FLAGS)
+
+# Installs the tool alone, unless `make test` has installed it for development.
+demo:
+	test -d .venv || $(PYTHON) -m venv .venv
+	if test -f $(INSTALLED); then $(MAKE) native; else "$(BIN)/python" -m pip install --quiet .; fi
+	"$(BIN)/oido" build --profile starter --no-firmware
+	"$(BIN)/oido" flash virtual
+	"$(BIN)/oido" transcribe src/oidocli/speech/check.flac --port virtual
 
 lint: $(INSTALLED)
 	"$(BIN)/ruff" check
@@ -27,6 +35,7 @@ format: $(INSTALLED)
 docs: $(INSTALLED)
 	"$(BIN)/python" tools/command_reference.py > docs/commands.md
 	"$(BIN)/python" tools/profile_table.py
+	"$(BIN)/python" tools/profile_plot.py
 
 # Compiles and links each module's C for Windows, less its Python binding.
 windows-check: $(INSTALLED)

@@ -68,9 +68,13 @@ def _real_build(profile, checkpoint, tmp_path_factory):
     from oidocli.pipeline.folder import Build
 
     base = tmp_path_factory.getbasetemp()
-    root = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "int8-build"
+    root = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / (
+        "int8-build" if checkpoint else "starter-build"
+    )
     root.mkdir(exist_ok=True)
-    environment = {"OIDO_HOME": str(root / "home"), "OIDO_MODELS": str(checkpoint.parent)}
+    environment = {"OIDO_HOME": str(root / "home")}
+    if checkpoint:
+        environment["OIDO_MODELS"] = str(checkpoint.parent)
     with FileLock(root / "lock"):
         if not (root / "build" / profile).exists():
             command = [
@@ -99,6 +103,12 @@ def int8_build(checkpoint, default_build, tmp_path_factory):
 def default_build(checkpoint, tmp_path_factory):
     """The same with the language model. It comes first, so their one cache is still when read."""
     return _real_build("int8-lm", checkpoint, tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def starter_build(tmp_path_factory):
+    """The bundled model, which needs no test material."""
+    return _real_build("starter", None, tmp_path_factory)
 
 
 def _fail_if_skipped_in_ci(report):

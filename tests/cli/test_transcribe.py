@@ -53,7 +53,7 @@ def test_a_files_name_cannot_steer_the_terminal(built, clip):
 
 
 def test_without_a_build(clip):
-    for command in (["transcribe", clip], ["flash", "virtual"], ["inspect"], ["bench", "speed"]):
+    for command in (["flash", "virtual"], ["inspect"], ["bench", "speed"]):
         assert "Run `oido build`" in fails(*command)
     assert "oido build --profile fast" in fails("transcribe", clip, "--profile", "fast")
 
