@@ -5,8 +5,10 @@ model:
   language: en
   credit: NVIDIA
   licence: NVIDIA NGC Terms of Use
+quantize:
+  position_reach: 112  # nearer to the float model than the default, for 0.4 MB
 measured:
-  size_bytes: 15354591
+  size_bytes: 15780575
   rtf: 0.30
   note: Of a stand-in of the same shape, not of NVIDIA's weights.
 paper:
