@@ -21,7 +21,7 @@ from oidocli.engine import Engine
 from oidocli.image.reader import read_pieces
 from oidocli.pipeline.folder import Build
 from oidocli.words.lists import compile_words
-from oidocli.words.settings import WordSettings
+from oidocli.words.settings import DEFAULT_THRESHOLD, WordSettings
 from oidocli.words.spelling import Speller
 
 FRAME = 640  # samples
@@ -115,7 +115,7 @@ def make_lists(runs, rng):
 
 
 def real_speech(engine, pieces, data, split, rng):
-    """Sets of lists by name, and from other utterances an hour of runs that are in no list."""
+    """Sets of lists by name, and from other utterances an hour of (text, clip) that are in none."""
     utterances = load_split(split, data)
     shuffled = (utterances[number] for number in rng.permutation(len(utterances)))
 
@@ -132,8 +132,8 @@ def real_speech(engine, pieces, data, split, rng):
     paused, running = cut_hours(1.4)
     sets = {"between pauses": make_lists(paused, rng), "mid-speech": make_lists(running, rng)}
     listed = {line for lists in sets.values() for lines, _ in lists for line in lines}
-    others = [clip for text, clip in cut_hours(1.15)[1] if text not in listed]
-    within = np.cumsum([len(clip) - SAMPLE_RATE // 2 for clip in others]) <= HOUR
+    others = [(text, clip) for text, clip in cut_hours(1.15)[1] if text not in listed]
+    within = np.cumsum([len(clip) - SAMPLE_RATE // 2 for _, clip in others]) <= HOUR
     return sets, list(itertools.compress(others, within))
 
 
@@ -199,6 +199,7 @@ def main():
     rng = np.random.default_rng(0)
     image = Build.find().read_image()
     engine, pieces = Engine(image), read_pieces(image)
+    speller = Speller(pieces, "en")
 
     def hear(lines, clips, leading_phrase=None):
         """The nearest command to each clip, and its score."""
@@ -207,7 +208,7 @@ def main():
             settings = WordSettings(
                 commands=path, command_threshold=0, leading_phrase=leading_phrase
             )
-            engine.use_words(compile_words(settings, Speller(pieces, "en")))
+            engine.use_words(compile_words(settings, speller))
         return [engine.transcribe(to_samples(clip)).command for clip in clips]
 
     def row(title, commands, total, unit):
@@ -217,13 +218,20 @@ def main():
     sets, others = real_speech(engine, pieces, arguments.data, arguments.split, rng)
     if arguments.synthetic:
         sets["synthetic"] = synthetic_speech(arguments.synthetic)
-    hours = sum(len(clip) - SAMPLE_RATE // 2 for clip in others) / HOUR
+    hours = sum(len(clip) - SAMPLE_RATE // 2 for _, clip in others) / HOUR
     changes = conditions(arguments.noise, arguments.rooms, rng)
 
-    def false_accepts(title, lists, clips):
-        """Each clip meets one of the lists."""
-        shares = ((lines, clips[n :: len(lists)]) for n, (lines, _) in enumerate(lists))
-        row(title, [command for share in shares for command in hear(*share)], hours, "an hour")
+    def false_accepts(title, lists, spoken):
+        """Each clip meets one of the lists. Those accepted at the default threshold are named."""
+        heard = []
+        for number, (lines, _) in enumerate(lists):
+            texts, clips = zip(*spoken[number :: len(lists)], strict=True)
+            heard += zip(texts, hear(lines, clips), strict=True)
+        wrong = [(t, c) for t, c in heard if c.text and f" {t}" not in speller.spellings(c.text)]
+        row(title, [command for _, command in wrong], hours, "an hour")
+        for text, command in wrong:
+            if command.score >= DEFAULT_THRESHOLD:
+                print(f"    {text} => {command.text} [{command.score:.2f}]")
 
     print(f"{'threshold':56}", *(f"{threshold:7}" for threshold in THRESHOLDS))
     for name, lists in sets.items():
@@ -237,7 +245,7 @@ def main():
             row(f"{name}, {condition}: found, of {total}", right, total / 100, "%")
             row(f"{name}, {condition}: taken for another", wrong, total / 100, "%")
         false_accepts(f"{name}: {len(others)} other runs of words", lists, others)
-    harder = [changes[rng.choice(["noise", "rooms"])](clip) for clip in others]
+    harder = [(text, changes[rng.choice(["noise", "rooms"])](clip)) for text, clip in others]
     false_accepts("mid-speech: the same in noise or rooms", sets["mid-speech"], harder)
 
     for kind, trials in near_misses(sets, rng).items():
