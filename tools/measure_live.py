@@ -80,7 +80,7 @@ def accuracy(image: bytes, source: Sentences, noises: list[Path], count: int, sn
     """Pauses last 1 to 4 s, and the noise runs on for a minute after the last sentence."""
     rng, engine = np.random.default_rng(1), Engine(image)
     backgrounds = [rng.normal(size=60 * SAMPLE_RATE), *map(read_audio, noises)]
-    spoken, live, separate, stray, seconds = [], [], [], 0, 0.0
+    spoken, live, separate, stray, seconds = [], [], [], [], 0.0
     for background in backgrounds:
         clips, texts = zip(*islice(source, count // len(backgrounds)), strict=True)
         pauses = rng.integers(SAMPLE_RATE, 4 * SAMPLE_RATE, len(clips))
@@ -96,7 +96,8 @@ def accuracy(image: bytes, source: Sentences, noises: list[Path], count: int, sn
         words = [word for heard in listen(image, recording) for word in heard.transcript.words]
         for word in words:
             middle = (word.start + word.end) / 2 * SAMPLE_RATE
-            stray += not any(span.start <= middle < span.stop for span in spans)
+            if not any(span.start <= middle < span.stop for span in spans):
+                stray.append(f"{word.text} (background {len(spoken) + 1}, {word.start:.1f} s)")
         spoken.append(" ".join(texts))
         live.append(" ".join(word.text for word in words))
         separate.append(" ".join(engine.transcribe(recording[span]).text for span in spans))
@@ -104,7 +105,7 @@ def accuracy(image: bytes, source: Sentences, noises: list[Path], count: int, sn
         both = [score(spoken[-1:], said[-1:]).wer for said in (live, separate)]
         print(f"background {len(spoken)}: live {both[0]:.2f}, separate {both[1]:.2f}", flush=True)
     whole = score(spoken, live)
-    print(f"{seconds / 60:.0f} min, {whole.words} words, {stray} words outside the sentences")
+    print(f"{seconds / 60:.0f} min, {whole.words} words; outside the sentences: {stray}")
     print(f"WER: live {whole.wer:.2f}, separate {score(spoken, separate).wer:.2f}")
 
 

@@ -89,7 +89,7 @@ def test_the_wait_decides_what_a_pause_is_within_its_limits(image, wait_ms, paus
 @pytest.mark.parametrize("streaming", [False, True])
 def test_results_are_those_of_the_clips_whenever_the_audio_arrives(image, streaming):
     image = image_of(random_conformer(), streaming=True) if streaming else image
-    audio = scene(2, 0.4, 0.4, 0.3, 0.5, 1, 1, 0.3, 2, 5, 0.5, 4, 0.3, 1, 2)  # and the ring wraps
+    audio = scene(19, 0.4, 0.4, 0.3, 0.5, 1, 1, 0.3, 2, 5, 0.5, 4, 0.3, 1, 2)  # and the ring wraps
     finals = Listener(image).play(audio).finals
     assert len(finals) == 3
     for block in (77, 4001, 4 * RATE):
@@ -170,17 +170,17 @@ def test_sound_with_no_pause_is_cut_with_no_sample_lost_or_doubled(image):
     assert second == (first[1], pytest.approx(35.09, abs=0.05))
 
 
-def test_the_ring_holds_16_s_refuses_more_and_can_be_read_back(image):
-    listener, audio = Listener(image), scene(2, 1, 10, 1, 4)
-    assert listener.hear(audio) == lib.OIDO_RING_SAMPLES > 16 * RATE
+def test_the_ring_holds_32_s_refuses_more_and_can_be_read_back(image):
+    listener, audio = Listener(image), scene(2, 1, 26, 1, 4)
+    assert listener.hear(audio) == lib.OIDO_RING_SAMPLES > 32 * RATE
     listener.poll()
     assert len(listener.finals) == 2
     listener.play(audio[listener.given :])
 
     copy = np.zeros(RATE, np.int16)
     into = ffi.from_buffer("int16_t[]", copy)
-    assert lib.oido_listener_recall(listener.handle, 16 * RATE, into, RATE) == RATE
-    assert np.array_equal(copy, audio[16 * RATE : 17 * RATE])
+    assert lib.oido_listener_recall(listener.handle, 32 * RATE, into, RATE) == RATE
+    assert np.array_equal(copy, audio[32 * RATE : 33 * RATE])
     for gone_or_to_come in (0, len(audio), len(audio) + 1):
         assert lib.oido_listener_recall(listener.handle, gone_or_to_come, into, RATE) == 0
 

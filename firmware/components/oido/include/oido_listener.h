@@ -16,7 +16,8 @@
 extern "C" {
 #endif
 
-#define OIDO_RING_SAMPLES 262144 /* 16.4 s */
+/* 32.8 s: it outlasts the model's run on the longest utterance. */
+#define OIDO_RING_SAMPLES 524288
 #define OIDO_LISTENER_BYTES (2 * OIDO_RING_SAMPLES + 97 * 1024)
 
 /* The pause that ends an utterance: a good value, and its limits. */

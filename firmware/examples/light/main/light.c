@@ -31,7 +31,7 @@ static void capture(void *listener) {
 
 void app_main(void) {
     oido_engine *engine;
-    const oido_status status = oido_open_flashed(128 * 1024, 7 * 1024 * 1024, &engine);
+    const oido_status status = oido_open_flashed(128 * 1024, 6 * 1024 * 1024, &engine);
     void *memory = heap_caps_aligned_alloc(8, OIDO_LISTENER_BYTES, MALLOC_CAP_SPIRAM);
     if (status != OIDO_OK || !memory) {
         printf("The model cannot run: %s\n",
