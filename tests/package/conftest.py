@@ -20,7 +20,7 @@ def starter_cache(starter_build, oido_home):
 
 @pytest.fixture(scope="session")
 def heard(starter_build):
-    """What the engine itself makes of the check clip with `starter`: mostly the right words."""
+    """What the engine itself makes of the check clip with `starter`: nearly the right words."""
     transcript = Engine(starter_build.image).transcribe(check_clip())
-    assert score([CHECK_TEXT], [transcript.text]).wer < 75
+    assert score([CHECK_TEXT], [transcript.text]).errors <= 2
     return transcript

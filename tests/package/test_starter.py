@@ -5,6 +5,9 @@ from pathlib import Path
 
 from support.command import fails, records, succeeds
 
+from oidocli.audio import SAMPLE_RATE
+from oidocli.corpus.noise import load_sounds
+from oidocli.engine import Engine
 from oidocli.speech import FOLDER
 
 CLIP = FOLDER / "check.flac"
@@ -31,3 +34,9 @@ def test_the_starter_never_stands_in_for_another_model(starter_cache):
     assert records("transcribe", CLIP)[0]["profile"] == "mine"
     shutil.rmtree("build")
     assert "There is no build" in fails("transcribe", CLIP)
+
+
+def test_the_starter_finds_no_words_in_noises_that_it_never_heard(starter_build, shared):
+    engine = Engine(starter_build.image)
+    for noise in load_sounds(shared / "data/noise"):
+        assert engine.transcribe(noise[: 30 * SAMPLE_RATE]).text == ""

@@ -116,6 +116,8 @@ class AcousticRecipe(Recipe):
     def _batch(self, number: int, strength: float) -> tuple[Tensor, list[Clip]]:
         numbers, frames = self._buckets[number]
         clips, random = [self._data.training[n] for n in numbers], np.random.default_rng(number)
+        if self._plan.from_scratch:
+            clips = [self._data.augmenter.or_speechless(clip, strength, random) for clip in clips]
         return torch.stack([self._features(c, frames, strength, random) for c in clips]), clips
 
     def _loss(self, features: Tensor, clips: Sequence[Clip]) -> Tensor:

@@ -13,6 +13,7 @@ from oidocli.corpus.noise import Signal, Sound
 from oidocli.train.clips import Clip
 
 _IN_A_ROOM, _IN_NOISE, _IN_BABBLE = 0.12, 0.2, 0.04  # shares of the clips
+_SPEECHLESS = 0.05
 _NOISE_DB, _BABBLE_DB = (5, 30), (12, 25)  # under the speech
 # SpecAugment (Park et al., 2019)
 _BAND_MASKS, _WIDEST_SHARE_OF_BANDS = 2, 0.2
@@ -37,6 +38,14 @@ class Augmenter:
     def key(self) -> object:
         """Changes with the sounds."""
         return [[zlib.crc32(s.tobytes()) for s in sounds] for sounds in (self._noises, self._rooms)]
+
+    def or_speechless(self, clip: Clip, strength: float, random: Generator) -> Clip:
+        """Now and then noise alone: a model that has only heard speech finds words in anything."""
+        if random.random() >= _SPEECHLESS * strength:
+            return clip
+        sound = self._noises[random.integers(len(self._noises))]
+        alone = noise.unit(noise.excerpt(random, sound, len(clip.integers)))
+        return Clip("", [], noise.to_samples(alone * noise.level(clip.integers)))
 
     def __call__(self, samples: Signal, strength: float, random: Generator) -> Signal:
         if random.random() < _IN_A_ROOM * strength:
