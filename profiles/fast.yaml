@@ -11,4 +11,4 @@ paper:
   wer_test_clean: 10.63
   wer_test_other: 22.42
   rtf: 0.54
-  note: Its fastest model, which is smaller and was trained anew.
+  note: Its authors' later, fastest model, which is smaller and was trained anew.

@@ -56,7 +56,7 @@ def error_rates(report: Report) -> bytes:
         marks += axes.plot([one.score.wer for one in results], heights, marker, color=colour)
     axes.set(xlabel="WER %, with its 95 % interval", xlim=(0, None))
     labels = [_label(system.name) for system in report.systems]
-    figure.legend(marks, labels, loc="outside upper center", ncols=3)
+    figure.legend(marks, labels, loc="outside upper center", ncols=2 if count > 3 else 3)
     return to_svg(figure)
 
 
