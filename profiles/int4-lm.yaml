@@ -5,16 +5,13 @@ quantize:
 language_model:
   file: english
   output_bits: 4
-  weight: 0.45  # these five leave the lexicon out, and suit the GRU alone
-  prior: 0.25
-  bonus: -0.5
-  word_weight: 0
-  pair_penalty: 0
+  recurrent_bits: 4
+hotword_strength: 1.5  # as in int8-lm
 measured:
-  size_bytes: 8756113
-  wer_test_clean: 3.56
-  wer_test_other: 7.66
-  rtf: 0.29
+  size_bytes: 8995025
+  wer_test_clean: 3.41
+  wer_test_other: 7.55
+  rtf: 0.27
 paper:
   size_bytes: 9600000
   wer_test_clean: 3.78

@@ -16,6 +16,6 @@ language_model:
   pair_penalty: 0.8
 measured:
   size_bytes: 4694822
-  wer_test_clean: 17.39
-  wer_test_other: 32.80
+  wer_test_clean: 17.40
+  wer_test_other: 32.86
   rtf: 0.19
