@@ -4,8 +4,8 @@ quantize:
   front_end_rank: 64
 measured:
   size_bytes: 13720081
-  wer_test_clean: 3.65
-  wer_test_other: 8.16
+  wer_test_clean: 3.66
+  wer_test_other: 8.20
   rtf: 0.21
 paper:
   wer_test_clean: 10.63

@@ -4,8 +4,8 @@ quantize:
   weight_bits: 4
 measured:
   size_bytes: 7786513
-  wer_test_clean: 3.92
-  wer_test_other: 8.73
+  wer_test_clean: 3.93
+  wer_test_other: 8.79
   rtf: 0.23
 paper:
   size_bytes: 8300000

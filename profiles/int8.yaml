@@ -8,7 +8,7 @@ model:
 measured:
   size_bytes: 13885969
   wer_test_clean: 3.63
-  wer_test_other: 8.08
+  wer_test_other: 8.11
   rtf: 0.22
 paper:
   size_bytes: 14000000
