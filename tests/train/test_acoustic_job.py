@@ -46,7 +46,7 @@ def test_another_language_from_training_to_commands_and_scoring(corpus, oido):
     assert (heard["text"], heard["command"]) == ("caça col·la", "Caça col·la")
     assert json.loads(oido("bench manifest test --json").out)["wer"] == 0
 
-    worse = oido(f"{TRAIN} --model ca.oido --passes 0.3 --rate 3000 --output worse.oido")
+    worse = oido(f"{TRAIN} --model ca.oido --passes 0.3 --rate 12000 --output worse.oido")
     assert "worse than before" in worse.err and "(it was 0.0 %)" in worse.out
 
 

@@ -30,7 +30,7 @@ _MIDDLE_WEIGHT = 0.3
 # It hears plain speech first: augmentation grows to its full strength over this share of the run.
 _EASING = 0.2
 # Learning rates from a checkpoint: as shares of each tensor's size, and for new heads as they are.
-_RATE, _NEW_LANGUAGE_RATE, _LEAST_SIZE = 0.001, 0.004, 0.02
+_RATE, _NEW_LANGUAGE_RATE, _LEAST_SIZE = 0.00025, 0.004, 0.02
 _NEW_HEAD_RATE, _TRANSDUCER_RATE = 0.01, 0.001
 
 

@@ -34,7 +34,7 @@ from oidocli.train.trainer import ONE_PROCESS, Processes, fit, is_first_process,
 from oidocli.train.vocabulary import Vocabulary
 
 _UNLEARNT_WER = 90
-_ROUNDING_COST = 1.3  # times the float WER; about 1.05 is usual
+_ROUNDING_COST = 1.3  # times the float WER
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Quantization-aware training: round to 4 bits, then teach all that is unrounded to make up for it.
 
-The levels stay as GPTQ chose them. It picks them so that their errors cancel, and a level that a
-noisy gradient moves costs more than all its neighbours' rounding.
+The levels stay as GPTQ chose them. It picks them so that their errors cancel, which levels moved by
+a noisy gradient would undo.
 """
 
 import math
@@ -27,8 +27,7 @@ from oidocli.train.refit import round_in_order
 _SCALING_SECONDS = 60  # of speech, for the columns' scales
 _ROUNDING_FRAMES, _ROUNDING_PASSES = 36_000, 4  # at most, for the least squares
 _STRETCH_FRAMES = 160  # that speech is joined, and cut again into stretches of one length
-_RATE = 0.0005  # of each tensor's size
-_TEMPERATURE = 2
+_RATE = 0.0002  # of each tensor's size
 
 
 class FourBitLinear(nn.Module):
@@ -75,16 +74,13 @@ class FourBitRecipe(AcousticRecipe):
         return [in_proportion(self.network.parameters(), _RATE * self._plan.rate)]
 
     def _loss(self, features: Tensor, clips: Sequence[Clip]) -> Tensor:
-        """Most frames are a sure blank, so the blocks' outputs teach more than the scores do."""
+        """Of every block's output and the head's. The scores' divergence is a worse teacher: it
+        is mostly of pieces that come a frame early or late, which changes no text."""
         actual, wanted = self.network(features), self.teacher(features)
-        scores = self.network.head(actual[-1]).float(), self.teacher.head(wanted[-1]).float()
-        loss: Tensor = torch.stack(list(map(_relative_error, actual, wanted))).mean()
-        if self.transducer:
-            loss = loss + _relative_error(*scores)
-        else:
-            heard, known = ((each / _TEMPERATURE).log_softmax(-1) for each in scores)
-            loss = loss + (known.exp() * (known - heard)).sum(-1).mean() * _TEMPERATURE**2
-        return loss * math.prod(scores[0].shape[:2])
+        actual.append(self.network.head(actual[-1]))
+        wanted.append(self.teacher.head(wanted[-1]))
+        frames = math.prod(actual[0].shape[:2])
+        return torch.stack(list(map(_relative_error, actual, wanted))).mean() * frames
 
     def _stretches(self) -> Tensor:
         """(stretches, hops, mels), augmented as in training."""
