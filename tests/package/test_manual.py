@@ -36,7 +36,7 @@ def test_commands(page):
             assert words[0] in command.commands, line
             command = command.commands[words.pop(0)]
         known = {name for one in command.params for name in (*one.opts, *one.secondary_opts)}
-        assert set(re.findall(r"(?<!\S)--[a-z-]+", line)) <= known | {"--help"}, line
+        assert set(re.findall(r"(?<!\S)--[a-z0-9-]+", line)) <= known | {"--help"}, line
 
 
 def code_of(text):
