@@ -21,6 +21,7 @@ from oidocli.board import virtual
 from oidocli.board.client import Board
 from oidocli.board.link import Link
 from oidocli.board.live import Heard
+from oidocli.corpus.reading import read_librispeech
 from oidocli.engine import EXTERNAL_BYTES, INTERNAL_BYTES, SAMPLE_RATE, Engine, Samples
 from oidocli.image import partitions
 from oidocli.live.choices import LiveChoices
@@ -41,14 +42,10 @@ Sentences = Iterator[tuple[Samples, str]]
 
 def sentences(folder: Path, skip: int) -> Sentences:
     """In a seeded order, each at the same level."""
-    lines = [
-        (path.parent, *line.split(" ", 1))
-        for path in sorted(folder.glob("*/*/*.trans.txt"))
-        for line in path.read_text("utf-8").splitlines()
-    ]
-    random.Random(1).shuffle(lines)
-    for chapter, name, text in lines[skip:]:
-        yield samples_of(scaled(read_audio(chapter / f"{name}.flac"), SPEECH_RMS)), text
+    utterances = read_librispeech(folder)
+    random.Random(1).shuffle(utterances)
+    for one in utterances[skip:]:
+        yield samples_of(scaled(one.samples(), SPEECH_RMS)), one.text
 
 
 def scaled(audio: np.ndarray, rms: float) -> np.ndarray:

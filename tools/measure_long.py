@@ -9,8 +9,9 @@ import tempfile
 import wave
 from pathlib import Path
 
-from oidocli.audio import SAMPLE_RATE, read_audio
+from oidocli.audio import SAMPLE_RATE
 from oidocli.bench.scoring import score
+from oidocli.corpus.reading import read_librispeech
 
 # A process of its own, since a child's peak memory starts at its parent's.
 MEASURE = """
@@ -27,14 +28,9 @@ def seconds(sentences):
 
 def spread_sentences(splits, minutes):
     """(samples, text), evenly spread over the speakers, and each speaker's together."""
-    lines = [
-        (path.parent, *line.split(maxsplit=1))
-        for split in splits
-        for path in sorted(split.rglob("*.trans.txt"))
-        for line in path.read_text("utf-8").splitlines()
-    ]
-    step = max(1, len(lines) // (9 * minutes))  # a minute holds about 8.5 sentences
-    every = [(read_audio(folder / f"{name}.flac"), text) for folder, name, text in lines[::step]]
+    utterances = [one for split in splits for one in read_librispeech(split)]
+    step = max(1, len(utterances) // (9 * minutes))  # a minute holds about 8.5 sentences
+    every = [(one.samples(), one.text) for one in utterances[::step]]
     return first_minutes(every, minutes)
 
 

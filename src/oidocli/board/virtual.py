@@ -54,14 +54,16 @@ class VirtualBoard:
         port = ffi.new("app_port *", {"receive_bytes": RECEIVE_BYTES, **port_fields})
         port.internal = (self._keep(aligned(internal_bytes)), internal_bytes)
         port.external = (self._keep(aligned(external_bytes)), external_bytes)
-        table = flash[partitions.TABLE_OFFSET : partitions.TABLE_OFFSET + partitions.TABLE_BYTES]
-        if model := partitions.find_model(partitions.from_binary(table)):
+        table = partitions.from_binary(
+            flash[partitions.TABLE_OFFSET : partitions.TABLE_OFFSET + partitions.TABLE_BYTES]
+        )
+        if model := partitions.find_model(table):
             mapped = aligned_image(flash[model.offset : model.end])
             port.model, port.model_bytes = self._keep(mapped), len(mapped)
         port.microphone = lib.MICROPHONE_NONE
         self.pin_changes: deque[tuple[int, bool]] = deque()
         if listens:
-            self._wire(port, flash, partitions.find_settings(partitions.from_binary(table)))
+            self._wire(port, flash, partitions.find_settings(table))
         self._app = lib.app_create(self._keep(aligned(lib.app_state_bytes())), port)
         self._link = ffi.new("app_link *")
 

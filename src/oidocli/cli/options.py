@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import BadParameter, Exit, Option
 
-from oidocli.paths import bundled
+from oidocli.live.choices import board_files
 from oidocli.profile.names import bundled_names
 
 
@@ -30,7 +30,7 @@ def profile_names() -> list[str]:
 
 
 def target_names() -> list[str]:
-    return sorted(path.stem for path in (bundled("profiles") / "boards").glob("*.yaml"))
+    return sorted(board_files())
 
 
 PROFILE = "NAME|FILE.yaml"

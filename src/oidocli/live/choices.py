@@ -1,9 +1,17 @@
 """How a board is wired and listens. A profile gives these, and options override it."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Self
 
+from oidocli.paths import bundled
+
 DEFAULT_TARGET = "devkitc-n16r8"
+
+
+def board_files() -> dict[str, Path]:
+    """By the name that `--target` takes."""
+    return {path.stem: path for path in (bundled("profiles") / "boards").glob("*.yaml")}
 
 
 @dataclass(frozen=True)

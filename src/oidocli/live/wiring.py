@@ -7,8 +7,8 @@ from typing import Self
 from ruamel.yaml import YAML
 
 from oidocli.errors import OidoError
+from oidocli.live.choices import board_files
 from oidocli.native.application import lib
-from oidocli.paths import bundled
 
 I2S, PDM, DISPLAY = ("sck", "ws", "sd"), ("clk", "data"), ("sda", "scl")
 PIN = r"(?:gpio|io)?\s*([0-9]{1,3})"
@@ -27,7 +27,7 @@ class Target:
 
     @classmethod
     def named(cls, name: str) -> Self:
-        files = {path.stem: path for path in (bundled("profiles") / "boards").glob("*.yaml")}
+        files = board_files()
         if name.lower() not in files:
             raise OidoError(
                 f"There is no board file called `{name}`.",

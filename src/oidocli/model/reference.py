@@ -13,6 +13,14 @@ from oidocli.model.positions import sinusoids
 from oidocli.model.transducer import decode
 
 
+def spell(classes: Sequence[int], pieces: Sequence[str], *, is_ctc: bool) -> str:
+    """The text of each frame's or decision's best class, blank last. In CTC a run counts once."""
+    if is_ctc:
+        classes = [index for index, _ in groupby(classes)]
+    text = "".join(pieces[index] for index in classes if index < len(pieces))
+    return " ".join(text.split())
+
+
 class Reference:
     """Takes one utterance at a time, as int16 samples at 16 kHz.
 
@@ -55,10 +63,7 @@ class Reference:
     def transcribe(self, samples: NDArray[np.int16]) -> str:
         """Greedy decoding."""
         best = self.scores(samples).argmax(axis=1).tolist()
-        if not self._transducer:
-            best = [index for index, _ in groupby(best)]
-        text = "".join(self._pieces[index] for index in best if index < len(self._pieces))
-        return " ".join(text.split())
+        return spell(best, self._pieces, is_ctc=not self._transducer)
 
     def activations(self, samples: NDArray[np.int16]) -> dict[str, Floats]:
         """Every tapped value by name, time first; needs at least 160 samples."""

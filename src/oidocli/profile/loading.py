@@ -1,6 +1,7 @@
 """Follows `extends` to a whole profile."""
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from oidocli.language import BUNDLED, PUBLISHED
 from oidocli.live.choices import LiveChoices
 from oidocli.paths import bundled
 from oidocli.profile.document import Document
-from oidocli.profile.names import bundled_names, is_file, name_of
+from oidocli.profile.names import APPLICATION_KIB, bundled_names, is_file, name_of
 from oidocli.profile.schema import (
     Figures,
     LanguageModelChoice,
@@ -73,8 +74,8 @@ def load_profile(reference: str) -> Profile:
         _quantization(chain),
         _language_model(chain),
         _words(chain),
-        _live(chain),
-        _application_kib(chain),
+        LiveChoices(**_inherited(chain, vars(LiveChoices()))),
+        _inherited(chain, ["application_kib"]).get("application_kib", APPLICATION_KIB),
         chain[0].content.measured,
         chain[0].content.paper,
     )
@@ -153,18 +154,12 @@ def _words(chain: list[Document]) -> WordSettings:
     return WordSettings(**settings)
 
 
-def _live(chain: list[Document]) -> LiveChoices:
+def _inherited(chain: list[Document], keys: Collection[str]) -> dict[str, Any]:
+    """Those of the keys that a file gives, each from the nearest that does."""
     settings: dict[str, Any] = {}
     for document in reversed(chain):
-        settings |= document.content.model_dump(
-            include=set(vars(LiveChoices())), exclude_unset=True
-        )
-    return LiveChoices(**settings)
-
-
-def _application_kib(chain: list[Document]) -> int:
-    given = (one for one in chain if "application_kib" in one.content.model_fields_set)
-    return next(given, chain[0]).content.application_kib
+        settings |= document.content.model_dump(include=set(keys), exclude_unset=True)
+    return settings
 
 
 def _model(chain: list[Document]) -> ModelSource:

@@ -19,7 +19,7 @@ from oidocli.quantize.transducer import quantize_transducer
 FRAMES_A_SECOND = SAMPLE_RATE // (lib.OIDO_HOP_SAMPLES * lib.OIDO_SUBSAMPLING)
 
 
-_STREAM_OF_ANY_MODEL = 32, 16, 128  # chunk, look-ahead and left context
+STREAM_OF_ANY_MODEL = 32, 16, 128  # chunk, look-ahead and left context
 
 
 def quantize(model: Conformer, calibration: Sequence[Samples], settings: Settings) -> IntegerModel:
@@ -84,7 +84,7 @@ def _window(model: Conformer, settings: Settings) -> dict[str, int]:
             "chunk_frames": 0,
             "left_frames": 0,
         }
-    chunk, look_ahead, left = _STREAM_OF_ANY_MODEL
+    chunk, look_ahead, left = STREAM_OF_ANY_MODEL
     if trained := model.streaming:
         chunk, look_ahead = padded_length(trained.chunk), 0
         left = min(

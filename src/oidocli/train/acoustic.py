@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, groupby
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from oidocli.bench.scoring import score
 from oidocli.model import conformer
 from oidocli.model.conformer import Conformer
+from oidocli.model.reference import spell
 from oidocli.model.transducer import decode
 from oidocli.train.augment import Augmenter, mask_spans
 from oidocli.train.buckets import Buckets
@@ -159,9 +160,8 @@ class AcousticRecipe(Recipe):
         if transducer:
             best = [decision.choice for decision in decode(transducer, array(frames))]
         else:
-            best = [index for index, _ in groupby(frames.argmax(-1).tolist())]
-        pieces = (*self._model.pieces, "")
-        return "".join(pieces[index] for index in best)
+            best = frames.argmax(-1).tolist()
+        return spell(best, self._model.pieces, is_ctc=not transducer)
 
 
 def _for_new(network: nn.Module, rate: float) -> list[torch.optim.Optimizer]:

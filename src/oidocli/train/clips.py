@@ -17,10 +17,10 @@ from oidocli.corpus.text import normalise
 from oidocli.errors import OidoError
 from oidocli.model.conformer import Floats
 from oidocli.pipeline.cache import key
+from oidocli.quantize.encoder import FRAMES_A_SECOND
 from oidocli.train.vocabulary import Vocabulary
 
 SHORTEST_SECONDS, LONGEST_SECONDS = 0.1, 40
-_PIECES_A_SECOND = 25  # one a frame
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def _tokens(text: str, seconds: float, vocabulary: Vocabulary) -> list[int]:
         )
         raise BadRow(f"the model has no piece for `{unknown}`; {hint}.")
     tokens = vocabulary.encode([text])[0] if text else []
-    if len(tokens) > seconds * _PIECES_A_SECOND:
+    if len(tokens) > seconds * FRAMES_A_SECOND:  # a frame gives one at most
         raise BadRow(f"its text is too long for {seconds:.1f} s of audio.")
     return tokens
 

@@ -10,8 +10,9 @@ from torch import Tensor, nn
 
 from oidocli.language import EMBEDDING, HIDDEN, PASSES
 from oidocli.language.model import LanguageModel
-from oidocli.model.conformer import Floats, Linear
+from oidocli.model.conformer import Linear
 from oidocli.train.fused import Recurrence, SoftmaxLoss
+from oidocli.train.network import array
 from oidocli.train.text import Batches, Corpus, hold_out
 from oidocli.train.trainer import Recipe
 
@@ -69,9 +70,6 @@ class LanguageRecipe(Recipe):
         )
 
     def export(self, vocabulary: str) -> LanguageModel:
-        def array(tensor: Tensor) -> Floats:
-            return tensor.detach().cpu().numpy()
-
         return LanguageModel(
             vocabulary,
             array(self.embedding.weight),

@@ -10,12 +10,11 @@ from oidocli.model.checkpoint import load_checkpoint
 from oidocli.model.conformer import Conformer, Streaming
 from oidocli.model.trained_file import Trained
 from oidocli.pipeline.cache import file_hash
-from oidocli.quantize.encoder import check_limits
+from oidocli.quantize.encoder import STREAM_OF_ANY_MODEL, check_limits
 from oidocli.speech import guess_language
 from oidocli.train import untrained
 from oidocli.train.vocabulary import Vocabulary
 
-_STREAMING = Streaming(chunk=32, left_context=128)  # the engine's own for any other model
 _DERIVED = "trained further from a model by "
 _LONGEST_CREDIT = 100
 
@@ -49,7 +48,8 @@ def first_model(start: Start, lines: Iterable[str]) -> tuple[Trained, bool]:
         model = untrained.with_transducer(model)
     has_new_head = model is not old
     if start.streaming and not model.streaming:
-        model = replace(model, streaming=_STREAMING)
+        chunk, _, left_context = STREAM_OF_ANY_MODEL
+        model = replace(model, streaming=Streaming(chunk, left_context))
     check_limits(model)
     return Trained(model, vocabulary.tokenizer, _source(start, model)), has_new_head
 

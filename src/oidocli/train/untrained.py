@@ -77,10 +77,9 @@ def with_transducer(model: Conformer) -> Conformer:
     head.bias[:] = -head.weight @ last.offset
     head.bias[:own] += _LIFT
     output = draw.linear(len(model.pieces) + 1, width, _QUIET)
-    output.weight[:, :own] = centred(model.head).weight * spread
-    output.bias[:] = centred(model.head).bias + centred(model.head).weight @ (
-        last.offset - _LIFT * spread
-    )
+    ctc = centred(model.head)
+    output.weight[:, :own] = ctc.weight * spread
+    output.bias[:] = ctc.bias + ctc.weight @ (last.offset - _LIFT * spread)
 
     embedding = draw.linear(len(model.pieces), width, width**0.5).weight
     rows = output.weight[:-1, :own]
