@@ -106,6 +106,12 @@ def default_build(checkpoint, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def far_field_build(checkpoint, default_build, tmp_path_factory):
+    """The same with the enhancer."""
+    return _real_build("far-field", checkpoint, tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
 def starter_build(tmp_path_factory):
     """The bundled model, which needs no test material."""
     return _real_build("starter", None, tmp_path_factory)

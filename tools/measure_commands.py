@@ -5,9 +5,13 @@ python tools/measure_commands.py LIBRISPEECH SPLIT --noise DIR --rooms DIR [--sy
 Real commands are runs of two to five words, cut out of the split where a forced alignment of its
 transcripts puts them. In a list of 100, up to 25 hold "on", "off" or a number, and each of those
 has a twin that differs in that one word and is not spoken.
+
+An hour of other speech is heard twice: cut at its pauses, and all of it cut into runs of two to five
+words, which gives a false accept every chance.
 """
 
 import argparse
+import functools
 import itertools
 import tempfile
 from pathlib import Path
@@ -15,6 +19,7 @@ from pathlib import Path
 import numpy as np
 
 from oidocli.audio import SAMPLE_RATE, read_audio
+from oidocli.audio.folders import audio_files
 from oidocli.bench.librispeech import load_split
 from oidocli.corpus.noise import level, load_sounds, mix, reverberate, to_samples
 from oidocli.engine import Engine
@@ -28,6 +33,7 @@ FRAME = 640  # samples
 HOUR = 3600 * SAMPLE_RATE
 PAUSE = 1920  # samples
 LISTS = 4
+WORDS = range(2, 6)  # of a command
 LEAST_LETTERS = 8  # as in "lights on"
 NOISE_DECIBELS = 10
 THRESHOLDS = (0, 0.3, 0.4, 0.5, 0.6, 0.7)
@@ -67,7 +73,8 @@ def align(scores, text, pieces):
 
 
 def cut(samples, scores, text, pieces, rng):
-    """Runs of two to five words: those that lie between pauses, and the whole utterance in runs."""
+    """Three lists of (text, clip): the runs of two to five words that lie between pauses; the
+    whole utterance in such runs; and the whole utterance cut at its pauses."""
     words, times = text.split(), align(scores, text, pieces)
     envelope = np.convolve(np.abs(samples.astype(float)), np.hanning(320), "same")
     loud = np.concatenate([[0], np.cumsum(envelope > np.percentile(envelope, 90) / 12)])
@@ -81,14 +88,17 @@ def cut(samples, scores, text, pieces, rng):
             pauses.append(word)
     edges.append(len(samples))
 
-    def runs(bounds):
+    def runs(bounds, lengths, rng):
         for first, last in itertools.pairwise(bounds):
-            if 2 <= last - first <= 5 and last <= len(words):
+            if last - first in lengths and last <= len(words):
                 clip = np.pad(samples[edges[first] : edges[last]], SAMPLE_RATE // 4)
                 yield " ".join(words[first:last]), clip + rng.normal(0, 10, len(clip))
 
-    return list(runs([*pauses, len(words)])), list(
-        runs([0, *rng.integers(2, 6, len(words)).cumsum()])
+    pauses.append(len(words))
+    return (
+        list(runs(pauses, WORDS, rng)),
+        list(runs([0, *rng.integers(WORDS.start, WORDS.stop, len(words)).cumsum()], WORDS, rng)),
+        list(runs(pauses, range(1, len(words) + 1), np.random.default_rng(0))),
     )
 
 
@@ -114,27 +124,33 @@ def make_lists(runs, rng):
     return lists
 
 
+def seconds_of_speech(spoken):
+    return np.array([len(clip) / SAMPLE_RATE - 0.5 for _, clip in spoken])
+
+
 def real_speech(engine, pieces, data, split, rng):
-    """Sets of lists by name, and from other utterances an hour of (text, clip) that are in none."""
+    """Sets of lists by name; and from other utterances, hours of (text, clip) that are in none."""
     utterances = load_split(split, data)
     shuffled = (utterances[number] for number in rng.permutation(len(utterances)))
 
     def cut_hours(hours):
-        paused, running = [], []
+        cuts = []
         while hours > 0:
             utterance = next(shuffled)
             samples = utterance.samples()
-            runs = cut(samples, engine.scores(samples), utterance.text.lower(), pieces, rng)
-            paused, running = paused + runs[0], running + runs[1]
+            cuts.append(cut(samples, engine.scores(samples), utterance.text.lower(), pieces, rng))
             hours -= len(samples) / HOUR
-        return paused, running
+        return [list(itertools.chain(*kind)) for kind in zip(*cuts, strict=True)]
 
-    paused, running = cut_hours(1.4)
+    def an_hour(spoken):
+        others = [(text, clip) for text, clip in spoken if text not in listed]
+        return list(itertools.compress(others, seconds_of_speech(others).cumsum() <= 3600))
+
+    paused, running, _ = cut_hours(1.4)
     sets = {"between pauses": make_lists(paused, rng), "mid-speech": make_lists(running, rng)}
     listed = {line for lists in sets.values() for lines, _ in lists for line in lines}
-    others = [(text, clip) for text, clip in cut_hours(1.15)[1] if text not in listed]
-    within = np.cumsum([len(clip) - SAMPLE_RATE // 2 for _, clip in others]) <= HOUR
-    return sets, list(itertools.compress(others, within))
+    _, running, stretches = cut_hours(1.15)
+    return sets, {"cut at pauses": an_hour(stretches), "cut into runs": an_hour(running)}
 
 
 def synthetic_speech(folder):
@@ -146,6 +162,7 @@ def synthetic_speech(folder):
 
 
 def conditions(noise_folder, room_folder, rng):
+    """Ways to change a clip, by name: three kinds, and each room by itself."""
     noises, rooms = load_sounds(noise_folder), load_sounds(room_folder)
 
     def in_noise(clip):
@@ -157,7 +174,10 @@ def conditions(noise_folder, room_folder, rng):
     def in_room(clip):
         return reverberate(clip, rooms[rng.integers(len(rooms))])
 
-    return {"as recorded": lambda clip: clip, "noise": in_noise, "rooms": in_room}
+    each = zip(audio_files(room_folder), rooms, strict=True)
+    return {"as recorded": lambda clip: clip, "noise": in_noise, "rooms": in_room}, {
+        file.stem: functools.partial(reverberate, response=room) for file, room in each
+    }
 
 
 def near_misses(sets, rng):
@@ -213,17 +233,19 @@ def main():
 
     def row(title, commands, total, unit):
         counts = (sum(c.text is not None and c.score >= t for c in commands) for t in THRESHOLDS)
-        print(f"{title:56}", *(f"{count / total:7.1f}" for count in counts), unit, flush=True)
+        print(f"{title:72}", *(f"{count / total:7.1f}" for count in counts), unit, flush=True)
 
     sets, others = real_speech(engine, pieces, arguments.data, arguments.split, rng)
     if arguments.synthetic:
         sets["synthetic"] = synthetic_speech(arguments.synthetic)
-    hours = sum(len(clip) - SAMPLE_RATE // 2 for _, clip in others) / HOUR
-    changes = conditions(arguments.noise, arguments.rooms, rng)
+    changes, rooms = conditions(arguments.noise, arguments.rooms, rng)
+    for way, spoken in list(others.items()):
+        harder = [(text, changes[rng.choice(["noise", "rooms"])](clip)) for text, clip in spoken]
+        others[f"{way}, in noise or rooms"] = harder
 
     def false_accepts(title, lists, spoken):
         """Each clip meets one of the lists. Those accepted at the default threshold are named."""
-        heard = []
+        heard, hours = [], seconds_of_speech(spoken).sum() / 3600
         for number, (lines, _) in enumerate(lists):
             texts, clips = zip(*spoken[number :: len(lists)], strict=True)
             heard += zip(texts, hear(lines, clips), strict=True)
@@ -233,9 +255,11 @@ def main():
             if command.score >= DEFAULT_THRESHOLD:
                 print(f"    {text} => {command.text} [{command.score:.2f}]")
 
-    print(f"{'threshold':56}", *(f"{threshold:7}" for threshold in THRESHOLDS))
+    print(f"{'threshold':72}", *(f"{threshold:7}" for threshold in THRESHOLDS))
     for name, lists in sets.items():
-        for condition, change in changes.items():
+        for condition, change in (changes | rooms).items():
+            if condition == "rooms":
+                continue
             right, wrong = [], []
             for lines, spoken in lists:
                 heard = hear(lines, [change(clip) for _, clip in spoken])
@@ -244,9 +268,8 @@ def main():
             total = len(right) + len(wrong)
             row(f"{name}, {condition}: found, of {total}", right, total / 100, "%")
             row(f"{name}, {condition}: taken for another", wrong, total / 100, "%")
-        false_accepts(f"{name}: {len(others)} other runs of words", lists, others)
-    harder = [(text, changes[rng.choice(["noise", "rooms"])](clip)) for text, clip in others]
-    false_accepts("mid-speech: the same in noise or rooms", sets["mid-speech"], harder)
+        for way, spoken in others.items():
+            false_accepts(f"{name}: {len(spoken)} others, {way}", lists, spoken)
 
     for kind, trials in near_misses(sets, rng).items():
         for condition, change in changes.items():

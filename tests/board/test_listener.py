@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.random_model import random_conformer
+from support.random_model import random_conformer, with_enhancer
 from support.small_image import image_of
 
 from oidocli.engine import EXTERNAL_BYTES, INTERNAL_BYTES, Engine, aligned, aligned_image
@@ -113,6 +113,15 @@ def test_a_head_start_changes_only_the_statistics_whenever_the_audio_arrives(
         assert Listener(image).play(audio, block).finals == finals
     for start, end, digest in finals:
         assert (Engine(image).transcribe(audio[start:end]).digest == digest) == fixed_statistics
+
+
+def test_with_an_enhancer_live_speech_has_the_result_of_its_clip():
+    image = image_of(with_enhancer(random_conformer(mels=20)))
+    audio = scene(2, 3, 0.3, 1.2, 0.4, 2, 1.5, 1, 1.5)  # with guesses that are given up
+    finals = Listener(image).play(audio).finals
+    assert len(finals) == 2
+    for start, end, digest in finals:
+        assert Engine(image).transcribe(audio[start:end]).digest == digest
 
 
 def test_the_front_end_runs_while_the_speaker_talks(image):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.random_model import random_conformer
+from support.random_model import random_conformer, with_enhancer
 from support.small_image import changed, image_of, score_error, speech
 
 from oidocli.engine import Engine
@@ -53,6 +53,10 @@ MODELS = {
         fixed_deviation=np.linspace(4, 3, 32, dtype=np.float32),
     ),
     "bare space": lambda: with_pieces("", " ", "a", " b", "é", " " + "x" * 62),
+    "enhancer": lambda: with_enhancer(random_conformer()),
+    "enhancer wider than the model": lambda: with_enhancer(
+        random_conformer(width=20, mels=12), width=112, hidden=240, taps=31, layers=1
+    ),
     "tiny.nemo": lambda: load_checkpoint(NEMO_FILES / "tiny.nemo"),
     "options.nemo": lambda: load_checkpoint(NEMO_FILES / "options.nemo"),
 }
@@ -79,7 +83,9 @@ def test_far_positions_are_scored_roughly():
     assert TOLERANCE < score_error(expected, Engine(image).scores(speech())) < 3 * TOLERANCE
 
 
-@pytest.mark.parametrize("name", ["plain", "nothing in sixteens", "narrow hidden layer", "widest"])
+@pytest.mark.parametrize(
+    "name", ["plain", "nothing in sixteens", "narrow hidden layer", "widest", "enhancer"]
+)
 def test_four_bit_weights(name, program):
     model, image = built(name, weight_bits=4, **EXACT_POSITIONS)
     engine, clip = Engine(image), speech()[8000:19100]
@@ -130,8 +136,9 @@ def test_a_moment_of_audio_gives_nothing(samples):
     assert engine.transcribe(speech()[8000:][:samples]).text == ""
 
 
-def test_every_remainder_of_frames_up_to_a_full_window():
-    model, image = built("nothing in sixteens", window_seconds=2, **EXACT_POSITIONS)
+@pytest.mark.parametrize("name", ["nothing in sixteens", "enhancer"])
+def test_every_remainder_of_frames_up_to_a_full_window(name):
+    model, image = built(name, window_seconds=2, **EXACT_POSITIONS)
     engine, reference = Engine(image), Reference(model, threads=1)
     window = engine.describe().window_samples
     every_hop = [hops * HOP + (0, 1, 159)[hops % 3] for hops in range(20, 20 + 4 * 16 + 4)]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.random_model import random_conformer, random_transducer
+from support.random_model import random_conformer, random_transducer, with_enhancer
 from support.small_image import integer_model_of, packed, speech, with_language_model
 
 from oidocli.engine import Engine, aligned, inspect_image
@@ -22,6 +22,7 @@ KINDS = {
     "utterance": ({"front_end_rank": 16, "window_seconds": 2}, 3400),
     "4-bit stream": (STREAM | {"weight_bits": 4}, 11400),
     "transducer": ({"window_seconds": 2}, 3400),
+    "enhancer": ({"window_seconds": 2}, 3400),
     "language model": ({"window_seconds": 2}, 3400),
 }
 
@@ -34,6 +35,8 @@ def image(request):
     if request.param == "transducer":
         model = replace(model, head=Linear(model.head.weight[:20], model.head.bias[:20]))
         model = replace(model, transducer=random_transducer(len(model.pieces), width=10, joint=20))
+    if request.param == "enhancer":
+        model = with_enhancer(model, width=16, layers=1, hidden=16, taps=5)
     known_answer = speech()[8000:][:samples]
     integers = integer_model_of(model, position_reach=16, **settings)
     if request.param == "language model":

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support.random_model import random_conformer
+from support.random_model import random_conformer, with_enhancer
 from support.small_image import image_of, integer_model_of, packed, speech
 
 from oidocli import engine as engine_module
@@ -10,12 +10,13 @@ from oidocli.engine import EXTERNAL_BYTES, INTERNAL_BYTES, Engine, inspect_image
 from oidocli.errors import OidoError
 from oidocli.simulator.chip import SimulatedChip
 
-# The first three each need the most memory in a different module.
+# The first three, and the enhancer, each need the most memory in a different module.
 SHAPES = {
     "attention": ({"width": 36, "heads": 6, "hidden": 100}, {"window_seconds": 8}),
     "front end": ({"channels": 90, "mels": 8}, {"window_seconds": 2, "front_end_rank": 32}),
     "head": ({"pieces": 3000, "layers": 1, "taps": 63}, {"window_seconds": 3}),
     "four bits": ({"width": 80, "hidden": 100}, {"window_seconds": 2, "weight_bits": 4}),
+    "enhancer": ({"width": 20, "mels": 64}, {"window_seconds": 4}),
     "stream": ({"width": 36, "heads": 3}, {"streaming": True}),
     "short steps": (
         {"taps": 63},
@@ -27,7 +28,10 @@ SHAPES = {
 @pytest.fixture(scope="module", params=SHAPES)
 def image(request):
     dimensions, settings = SHAPES[request.param]
-    return image_of(random_conformer(**dimensions), **settings)
+    model = random_conformer(**dimensions)
+    if request.param == "enhancer":
+        model = with_enhancer(model, width=96, taps=63)
+    return image_of(model, **settings)
 
 
 @pytest.fixture(scope="module")

@@ -102,6 +102,14 @@ def test_a_phrase_is_not_taken_for_its_unlisted_twin(engine, lists, librispeech,
         assert engine.transcribe(samples).command.text == match
 
 
+def test_a_common_word_can_be_a_command(engine, lists):
+    """No sound could be much likelier from it than from any speech."""
+    said = np.pad(known_answer_clip()[:4800], 4000)
+    engine.use_words(lists(commands=["Good", "Stop", "Go"]))
+    heard = engine.transcribe(said)
+    assert (heard.text, heard.command.text) == ("good", "Good")
+
+
 def test_a_damaged_list_is_refused_or_harmless(engine, lists):
     whole, random = lists(commands=COMMANDS), np.random.default_rng(0)
     with pytest.raises(OidoError, match="damaged"):

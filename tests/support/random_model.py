@@ -2,6 +2,7 @@
 
 import itertools
 import string
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from oidocli.model.conformer import (
     Block,
     Conformer,
     Convolution,
+    Enhancer,
+    EnhancerBlock,
     Features,
     FeedForward,
     Linear,
@@ -61,6 +64,24 @@ def random_conformer(
         head=linear(pieces + 1, width, gain=3),
         pieces=_pieces(pieces),
     )
+
+
+def with_enhancer(model, *, width=32, layers=2, hidden=48, taps=7) -> Conformer:
+    """Its parts are those of another random model."""
+    row = 4 * len(model.features.filters)
+    parts = random_conformer(
+        9, width=width, layers=layers, hidden=hidden, taps=taps, pieces=2 * row
+    )
+    blocks = tuple(EnhancerBlock(b.convolution, b.first_feed_forward) for b in parts.blocks)
+    gates, addends = (
+        Linear(parts.head.weight[half] / 3, parts.head.bias[half])
+        for half in (slice(row), slice(row, 2 * row))
+    )
+    first = Linear(
+        gates.weight.T * np.float32(np.sqrt(width / row)), parts.head.bias[:1].repeat(width)
+    )
+    enhancer = Enhancer(model.features.filters, first, blocks, parts.blocks[0].norm, gates, addends)
+    return replace(model, enhancer=enhancer)
 
 
 def random_transducer(pieces, *, width, joint) -> Transducer:

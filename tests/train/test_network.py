@@ -9,11 +9,12 @@ import pytest
 pytest.importorskip("lightning", reason="needs the train extra")
 
 import torch
-from support.random_model import random_conformer, random_transducer
+from support.random_model import random_conformer, random_transducer, with_enhancer
 from support.small_image import calibration, changed, image_of, score_error, speech
 
 from oidocli.engine import Engine
-from oidocli.model.conformer import Streaming
+from oidocli.model.checkpoint import load_checkpoint
+from oidocli.model.conformer import ESTIMATE_WEIGHT, Streaming
 from oidocli.model.reference import Reference
 from oidocli.model.transducer import decode
 from oidocli.train import transducer, untrained
@@ -22,7 +23,7 @@ from oidocli.train.augment import Augmenter
 from oidocli.train.clips import Clip
 from oidocli.train.features import LogMel
 from oidocli.train.four_bit import FourBitRecipe
-from oidocli.train.network import Network, export
+from oidocli.train.network import Enhancer, Network, export
 
 MODEL = random_conformer()
 FIXED = replace(
@@ -120,3 +121,19 @@ def test_the_transducer_loss_sums_every_alignment(frames, monkeypatch):
 def test_a_new_vocabulary_keeps_the_rows_of_known_pieces():
     model = untrained.with_vocabulary(MODEL, ("ç", MODEL.pieces[7]))
     assert np.array_equal(model.head.weight[1:], MODEL.head.weight[[7, -1]])
+
+
+@torch.no_grad()
+def test_the_enhancer_equals_the_reference():
+    model, samples = with_enhancer(MODEL), speech()[: 300 * 160]
+    heard = LogMel(model.features, None)(torch.from_numpy(samples / np.float32(32768)))
+    both = heard + ESTIMATE_WEIGHT * Enhancer(model.enhancer)(heard[None])[0]
+    expected = Reference(model, threads=1, taps=True).activations(samples)["features"]
+    assert np.allclose((both - both.mean(0)) / both.std(0), expected, atol=2e-3)
+    assert not np.allclose(heard, expected, atol=0.5)
+
+
+def test_our_bands_for_nemo_are_nemos(checkpoint):
+    ours, theirs = untrained.nemo_features(), load_checkpoint(checkpoint).features
+    for name in ("filters", "window", "preemphasis", "log_guard"):
+        assert np.allclose(getattr(ours, name), getattr(theirs, name), atol=1e-6), name

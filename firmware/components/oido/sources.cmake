@@ -7,6 +7,7 @@ set(OIDO_SOURCES
     src/crc32.c
     src/encoder.c
     src/engine.c
+    src/enhancer.c
     src/spectrogram.c
     src/cuts.c
     src/feed_forward.c
@@ -20,6 +21,7 @@ set(OIDO_SOURCES
     src/log_mel.c
     src/memory.c
     src/phrases.c
+    src/piece_index.c
     src/search.c
     src/subsampling.c
     src/transcript.c

@@ -57,6 +57,7 @@ bench.command()(bench_speed.speed)
 app.add_typer(training, name="train")
 training.command()(train_model.model)
 training.command()(train.lm)
+training.command()(train.enhancer)
 
 
 @app.callback()

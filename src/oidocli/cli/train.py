@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from oidocli import console
+from oidocli.enhancer import HOURS
 from oidocli.errors import OidoError
 from oidocli.language import EMBEDDING, HIDDEN, LEXICON_KB, PASSES
 
@@ -50,3 +51,36 @@ def lm(
     )
     console.result(f"{output}: validation perplexity {perplexity:.2f} a piece")
     console.note("To use it, give its path as `file` under `language_model:` in a profile.")
+
+
+def enhancer(
+    speech: Annotated[
+        Path, Argument(metavar="SPEECH", help="A folder of clean speech. It needs no transcripts.")
+    ],
+    noise: Annotated[
+        Path | None, Option(metavar="PATH", help="Your own noises, beside the made-up ones.")
+    ] = None,
+    rooms: Annotated[
+        Path | None,
+        Option(metavar="PATH", help="Your own rooms' impulse responses, beside the made-up ones."),
+    ] = None,
+    model: Annotated[
+        Path | None,
+        Option(
+            metavar="PATH",
+            help="The checkpoint whose mel bands it is for. By default, the 80 of NeMo's models.",
+        ),
+    ] = None,
+    output: Annotated[Path, Option(metavar="FILE.npz")] = Path("enhancer.npz"),
+    hours: Annotated[
+        float, Option(min=0.01, max=100_000, help="Of mixtures to learn from.")
+    ] = HOURS,
+    threads: Threads = None,
+) -> None:
+    """Train an enhancer for noise and echo. Run the same command again to resume."""
+    require_training_extra()
+    from oidocli.train.enhancer_job import Sources, describe, train_enhancer
+
+    left = train_enhancer(Sources(speech, noise, rooms, model), output, hours, threads)
+    console.result(f"{output}: validation {describe(left)}")
+    console.note("To use it, give its path as `enhancer:` in a profile.")

@@ -127,6 +127,32 @@ class Transducer:
 
 
 @dataclass(frozen=True)
+class EnhancerBlock:
+    convolution: Convolution
+    feed_forward: FeedForward
+
+
+@dataclass(frozen=True)
+class Enhancer:
+    """Estimates what an utterance's normalised features would be without noise and echo.
+
+    A row is four frames side by side, and its estimate is 2 * sigmoid(gates) * row + addends.
+    """
+
+    filters: Floats  # (mels, 257): the bands that it was trained on
+    input: Linear  # (width, 4 * mels)
+    blocks: tuple[EnhancerBlock, ...]
+    norm: Norm
+    gates: Linear  # (4 * mels, width), and so is the next
+    addends: Linear
+
+
+# The encoder hears features + ESTIMATE_WEIGHT * estimate, normalised again. The estimate alone is
+# blurred where it is unsure, and is recognised worse than the sum.
+ESTIMATE_WEIGHT = 1.0
+
+
+@dataclass(frozen=True)
 class Conformer:
     features: Features
     subsampling: Subsampling
@@ -135,6 +161,7 @@ class Conformer:
     pieces: tuple[str, ...]  # a leading space starts a word; the unknown piece is empty
     streaming: Streaming | None = None
     transducer: Transducer | None = None  # None for CTC
+    enhancer: Enhancer | None = None  # a build adds it; no checkpoint has one
 
     @property
     def width(self) -> int:

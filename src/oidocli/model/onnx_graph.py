@@ -11,10 +11,13 @@ import onnx
 from onnx import helper, numpy_helper
 
 from oidocli.model.conformer import (
+    ESTIMATE_WEIGHT,
     Attention,
     Block,
     Conformer,
     Convolution,
+    Enhancer,
+    EnhancerBlock,
     Features,
     FeedForward,
     Linear,
@@ -35,8 +38,10 @@ def build_graph(model: Conformer, *, taps: bool, streaming: Streaming | None) ->
     """The output is `scores`, the head's; with `taps`, every named activation is one too."""
     graph = _Graph(taps, streaming)
     x = graph.tap("log_mel", _log_mel(graph, model.features))
-    x = graph.tap("features", _normalise(graph, model.features, x))
-    x = _subsample(graph, model.subsampling, x)
+    x = _normalise(graph, model.features, x)
+    if model.enhancer:
+        x = _by_own_statistics(graph, _enhance(graph, model.enhancer, x))
+    x = _subsample(graph, model.subsampling, graph.tap("features", x))
     for index, block in enumerate(model.blocks):
         x = _block(graph, f"blocks.{index}", block, x)
     graph.output("scores", graph.linear(model.head, x))
@@ -119,6 +124,10 @@ def _log_mel(g: _Graph, features: Features) -> str:
 def _normalise(g: _Graph, features: Features, x: str) -> str:
     if features.fixed_mean is not None:
         return g.op("Div", g.op("Sub", x, features.fixed_mean), features.fixed_deviation)
+    return _by_own_statistics(g, x)
+
+
+def _by_own_statistics(g: _Graph, x: str) -> str:
     # Taking the first frame away first leaves exact zeros where a band is constant; the rounding
     # error of a mean would be magnified by the division.
     x = g.op("Sub", x, g.op("Slice", x, [0], [1]))
@@ -127,6 +136,27 @@ def _normalise(g: _Graph, features: Features, x: str) -> str:
     freedom = g.op("Max", g.op("Sub", frames, 1.0), 1.0)
     deviation = g.op("Sqrt", g.op("Div", g.op("ReduceSumSquare", x, [0]), freedom))
     return g.op("Div", x, g.op("Add", deviation, DEVIATION_GUARD))
+
+
+def _enhance(g: _Graph, enhancer: Enhancer, features: str) -> str:
+    mels, hops = len(enhancer.filters), g.op("Shape", features, end=1)
+    rows = g.op("Reshape", _in_whole_groups(g, features, 4), [-1, 4 * mels])
+    x = g.linear(enhancer.input, g.tap("enhancer.rows", rows))
+    for index, block in enumerate(enhancer.blocks):
+        x = _modules(g, f"enhancer.{index}", block, x)
+    x = g.tap("enhancer.output", g.norm(enhancer.norm, x))
+    gates = g.op("Sigmoid", g.tap("enhancer.gates", g.linear(enhancer.gates, x)))
+    estimate = g.op(
+        "Add", g.op("Mul", g.op("Mul", gates, 2.0), rows), g.linear(enhancer.addends, x)
+    )
+    x = g.op("Add", rows, g.op("Mul", estimate, ESTIMATE_WEIGHT))
+    return g.op("Slice", g.op("Reshape", x, [-1, mels]), [0], hops)
+
+
+def _in_whole_groups(g: _Graph, x: str, size: int) -> str:
+    """Adds rows of zeros, up to a multiple of `size`."""
+    missing = g.op("Mod", g.op("Neg", g.op("Shape", x, end=1)), size)
+    return g.op("Pad", x, g.op("Concat", [0, 0], missing, [0], axis=0))
 
 
 def _subsample(g: _Graph, subsampling: Subsampling, x: str) -> str:
@@ -141,16 +171,22 @@ def _subsample(g: _Graph, subsampling: Subsampling, x: str) -> str:
 
 
 def _block(g: _Graph, prefix: str, block: Block, x: str) -> str:
-    for module_name, forward in (
-        ("first_feed_forward", _feed_forward),
-        ("attention", _attention),
-        ("convolution", _convolution),
-        ("second_feed_forward", _feed_forward),
-    ):
-        name, module = f"{prefix}.{module_name}", getattr(block, module_name)
-        normed = g.tap(f"{name}.normed", g.norm(module.norm, x))
-        x = g.tap(f"{name}.residual", g.op("Add", x, forward(g, name, module, normed)))
-    return g.tap(f"{prefix}.output", g.norm(block.norm, x))
+    return g.tap(f"{prefix}.output", g.norm(block.norm, _modules(g, prefix, block, x)))
+
+
+def _modules(g: _Graph, prefix: str, block: Block | EnhancerBlock, x: str) -> str:
+    """Each adds to the residual stream, in the order of the block's fields."""
+    forwards: dict[type, Any] = {
+        FeedForward: _feed_forward,
+        Attention: _attention,
+        Convolution: _convolution,
+    }
+    for field, module in vars(block).items():
+        if forward := forwards.get(type(module)):
+            name = f"{prefix}.{field}"
+            normed = g.tap(f"{name}.normed", g.norm(module.norm, x))
+            x = g.tap(f"{name}.residual", g.op("Add", x, forward(g, name, module, normed)))
+    return x
 
 
 def _feed_forward(g: _Graph, name: str, module: FeedForward, x: str) -> str:
@@ -233,9 +269,7 @@ def _depthwise_by_chunk(g: _Graph, streaming: Streaming, layer: Linear, x: str) 
     past = Linear(layer.weight * ~is_future, layer.bias)
     future = Linear(layer.weight * is_future, np.zeros_like(layer.bias))
 
-    frames = g.op("Shape", x, end=1)
-    missing = g.op("Mod", g.op("Neg", frames), streaming.chunk)
-    padded = g.op("Pad", x, g.op("Concat", [0, 0], missing, [0], axis=0))
+    frames, padded = g.op("Shape", x, end=1), _in_whole_groups(g, x, streaming.chunk)
     ahead = _depthwise(g, future, g.op("Reshape", padded, [1, -1, streaming.chunk, width]))
     behind = _depthwise(g, past, g.op("Reshape", x, [1, 1, -1, width]))
     return g.op("Add", behind, g.op("Slice", ahead, [0], frames))

@@ -1,10 +1,11 @@
-"""What a build adds to the acoustic model: a language model, and the user's own words."""
+"""What a build adds to the acoustic model: an enhancer, a language model, and the user's own words."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from oidocli.enhancer import ENHANCER_CREDIT, ENHANCERS
 from oidocli.errors import OidoError, unreadable
 from oidocli.language import BUNDLED, BUNDLED_CREDIT, PUBLISHED
 from oidocli.model.locate import TRAINED, find_checkpoint
@@ -37,15 +38,27 @@ class Additions:
         return {k: v for k, v in settings if v is not None and not isinstance(v, Path)}
 
     @cached_property
+    def enhancer_origin(self) -> Origin | None:
+        path = self._recipe.profile.enhancer
+        return path and _origin(path, ENHANCER_CREDIT if path in ENHANCERS.values() else None)
+
+    def with_enhancer(self, acoustic: "Conformer") -> "Conformer":
+        from oidocli.enhancer.file import check_suits, read_enhancer
+
+        if (path := self._recipe.profile.enhancer) is None:
+            return acoustic
+        enhancer = read_enhancer(path)
+        check_suits(enhancer, acoustic.features, self._recipe.checkpoint)
+        return replace(acoustic, enhancer=enhancer)
+
+    @cached_property
     def language_origin(self) -> Origin | None:
         if self._choice is None:
             return None
         path = self._language_file
         if self._choice.file == PUBLISHED or path == self._trained_with_model:
             return self._recipe.origin_of(path)
-        if path not in BUNDLED.values():
-            return Origin(path.name, _hash(path))
-        return Origin(path.name, _hash(path), None, BUNDLED_CREDIT, "Apache-2.0, as part of oido")
+        return _origin(path, BUNDLED_CREDIT if path in BUNDLED.values() else None)
 
     @cached_property
     def _trained_with_model(self) -> Path | None:
@@ -129,6 +142,11 @@ def _how_to_get_one(checkpoint: Path) -> str:
         f"run `oido train lm TEXT --model {checkpoint}`, and name its output under "
         "`language_model:` in a profile"
     )
+
+
+def _origin(path: Path, bundled_credit: str | None) -> Origin:
+    licence = bundled_credit and "Apache-2.0, as part of oido"
+    return Origin(path.name, _hash(path), None, bundled_credit, licence)
 
 
 def _hash(path: Path) -> str:

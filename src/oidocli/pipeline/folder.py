@@ -58,6 +58,7 @@ class Manifest:
     application_bytes: int = APPLICATION_KIB * 1024
     language: str | None = None
     language_model: Origin | None = None
+    enhancer: Origin | None = None
     word_settings: dict[str, Any] = field(default_factory=dict)  # those that are not files
 
     def write(self, folder: Path) -> None:
@@ -74,8 +75,8 @@ class Manifest:
             )
         try:
             if fields.pop(_MARK) == _LAYOUT:
-                if fields.get("language_model"):
-                    fields["language_model"] = Origin(**fields["language_model"])
+                for part in filter(fields.get, ("language_model", "enhancer")):
+                    fields[part] = Origin(**fields[part])
                 return cls(checkpoint=Origin(**fields.pop("checkpoint")), **fields)
         except (KeyError, TypeError):
             pass

@@ -32,15 +32,20 @@ def write_notice(folder: Path, manifest: Manifest) -> None:
             "Licence": "Apache-2.0, as part of oido",
         },
     }
-    if language := manifest.language_model:
-        parts[f"{MODEL}: language model"] = {
-            "Made from": language.file,
-            "SHA-256": language.sha256,
-            "By" if _address(language) else "Trained on": language.credit,
-            "Published at": _address(language),
-            "Licence": language.licence or "not stated; the terms of its training text apply",
-            "Terms": language.terms,
-        }
+    for name, learnt_from, added in (
+        ("language model", "text", manifest.language_model),
+        ("enhancer", "audio", manifest.enhancer),
+    ):
+        if added:
+            unstated = f"not stated; the terms of its training {learnt_from} apply"
+            parts[f"{MODEL}: {name}"] = {
+                "Made from": added.file,
+                "SHA-256": added.sha256,
+                "By" if _address(added) else "Trained on": added.credit,
+                "Published at": _address(added),
+                "Licence": added.licence or unstated,
+                "Terms": added.terms,
+            }
     if (folder / FIRMWARE).is_dir():
         parts[f"{FIRMWARE}/"] = {
             "Made from": "oido's engine and application, and Espressif's ESP-IDF",

@@ -140,6 +140,7 @@ class _ModelSteps:
             self._calibration = cache.key(hashes)
         self._quantize_key = cache.key(
             recipe.origin.sha256,
+            repr(self._additions.enhancer_origin),
             self._settings,
             self._calibration,
             [recipe.source.language, recipe.profile.model.language],
@@ -167,7 +168,7 @@ class _ModelSteps:
     def _model(self) -> "Conformer":
         from oidocli.model.checkpoint import load_checkpoint
 
-        return load_checkpoint(self._recipe.checkpoint)
+        return self._additions.with_enhancer(load_checkpoint(self._recipe.checkpoint))
 
     @property
     def _language(self) -> str | None:
@@ -241,5 +242,6 @@ class _ModelSteps:
             application_bytes=app_bytes,
             language=self._language,
             language_model=self._additions.language_origin,
+            enhancer=self._additions.enhancer_origin,
             word_settings=self._additions.word_settings,
         ).write(output)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from oidocli.enhancer import ENHANCERS
 from oidocli.errors import OidoError
 from oidocli.language import BUNDLED, PUBLISHED
 from oidocli.live.choices import LiveChoices
@@ -34,6 +35,7 @@ class Profile:
     model: ModelSource  # unless it is downloaded, `file` is an absolute path
     quantize: Quantization
     language_model: LanguageModelChoice | None  # `file` is an absolute path, or PUBLISHED
+    enhancer: Path | None
     words: WordSettings
     live: LiveChoices
     application_kib: int
@@ -47,6 +49,7 @@ class Profile:
         settings = [*(section.model_dump() for section in sections if section), vars(self.words)]
         settings.append(self.live.given())
         settings.append({"application_kib": self.application_kib})
+        settings.append({"enhancer": self.enhancer} if self.enhancer else {})
         plain = [
             (key, Path(value).name if key == "file" or isinstance(value, Path) else value)
             for section in settings
@@ -73,6 +76,7 @@ def load_profile(reference: str) -> Profile:
         _model(chain),
         _quantization(chain),
         _language_model(chain),
+        _enhancer(chain),
         _words(chain),
         LiveChoices(**_inherited(chain, vars(LiveChoices()))),
         _inherited(chain, ["application_kib"]).get("application_kib", APPLICATION_KIB),
@@ -142,6 +146,19 @@ def _language_model(chain: list[Document]) -> LanguageModelChoice | None:
         elif "language_model" in document.content.model_fields_set:
             settings = None
     return None if settings is None else LanguageModelChoice(**settings)
+
+
+def _enhancer(chain: list[Document]) -> Path | None:
+    document = next((d for d in chain if "enhancer" in d.content.model_fields_set), None)
+    if document is None or not (file := document.content.enhancer):
+        return None
+    if _quantization(chain).streaming:
+        raise OidoError(
+            f"{document.where('enhancer')}: an enhancer needs whole utterances, and "
+            f"{chain[0].path.name} streams.",
+            "Set `enhancer: null`, or `streaming: false` under `quantize:`.",
+        )
+    return ENHANCERS.get(file) or _beside(document, file)
 
 
 def _words(chain: list[Document]) -> WordSettings:

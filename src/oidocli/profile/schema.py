@@ -119,6 +119,9 @@ class ProfileFile(Section):
     language_model: LanguageModelChoice | None = Field(
         None, description="a section of `key: value` lines, or null for none"
     )
+    enhancer: str | None = Field(
+        None, min_length=1, description="`general`, the path of a .npz file, or null for none"
+    )
     hotwords: str | None = Field(None, min_length=1, description="the path of a text file")
     hotword_strength: float | None = Field(None, ge=0, le=4, description="a number from 0 to 4")
     commands: str | None = Field(None, min_length=1, description="the path of a text file")

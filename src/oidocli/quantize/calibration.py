@@ -16,7 +16,7 @@ Reals = NDArray[np.floating[Any]]
 
 _PLENTY_OF_SAMPLES = 6 * 60 * SAMPLE_RATE
 # Activations that a matrix multiplies, whose covariance guides its rounding.
-_MATRIX_INPUTS = (".normed", ".hidden", ".context", ".output", ".patches", ".second")
+_MATRIX_INPUTS = (".normed", ".hidden", ".context", ".output", ".patches", ".second", ".rows")
 
 
 @dataclass(frozen=True)

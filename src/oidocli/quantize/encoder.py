@@ -12,6 +12,7 @@ from oidocli.profile.quantizing import Settings
 from oidocli.quantize import elementwise, products
 from oidocli.quantize.attention import quantize_attention
 from oidocli.quantize.calibration import Statistics, calibrate, in_more_voices, under
+from oidocli.quantize.enhancer import enhancer_shape, quantize_enhancer
 from oidocli.quantize.modules import quantize_convolution, quantize_feed_forward
 from oidocli.quantize.subsampling import quantize_subsampling
 from oidocli.quantize.transducer import quantize_transducer
@@ -36,6 +37,7 @@ def check_limits(model: Conformer) -> None:
 
 def _tensors(model: Conformer, shape: dict[str, int], seen: dict[str, Statistics]) -> list[Tensor]:
     result = [
+        *(quantize_enhancer(model.enhancer, seen) if model.enhancer else []),
         tensors.spectrum(model.features),
         tensors.statistics(model.features),
         *quantize_subsampling(model.subsampling, seen, shape["rank"], shape["weight_bits"]),
@@ -117,6 +119,7 @@ def _shape(model: Conformer, settings: Settings) -> dict[str, int]:
         "weight_bits": settings.weight_bits,
         **_window(model, settings),
         "beam": 1,
+        **(enhancer_shape(model.enhancer) if model.enhancer else {}),
     }
     limits = [
         ("mel bands", shape["mels"], 4, lib.OIDO_MAX_MELS),

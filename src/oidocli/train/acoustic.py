@@ -1,8 +1,7 @@
 """The acoustic model's recipe: from scratch or from a checkpoint."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -21,6 +20,7 @@ from oidocli.train.buckets import Buckets
 from oidocli.train.clips import Clip
 from oidocli.train.features import HOPS_A_FRAME, WARPS, LogMel
 from oidocli.train.network import Network, array, export
+from oidocli.train.optimizers import adam, for_new, in_proportion, scheduled
 from oidocli.train.trainer import Recipe
 from oidocli.train.transducer import Transducer
 
@@ -31,7 +31,7 @@ _MIDDLE_WEIGHT = 0.3
 # It hears plain speech first: augmentation grows to its full strength over this share of the run.
 _EASING = 0.2
 # Learning rates from a checkpoint: as shares of each tensor's size, and for new heads as they are.
-_RATE, _NEW_LANGUAGE_RATE, _LEAST_SIZE = 0.00025, 0.004, 0.02
+_RATE, _NEW_LANGUAGE_RATE = 0.00025, 0.004
 _NEW_HEAD_RATE, _TRANSDUCER_RATE = 0.01, 0.001
 
 
@@ -67,13 +67,7 @@ class AcousticRecipe(Recipe):
             part.requires_grad_(not plan.frozen)
 
     def configure_optimizers(self) -> Any:
-        optimizers = self._optimizers()
-        warming = min(self.steps / 10, 200)
-
-        def rate(step: int) -> float:
-            return min((step + 1) / warming, 1, (1 - step / self.steps) / 0.7)
-
-        return optimizers, [torch.optim.lr_scheduler.LambdaLR(each, rate) for each in optimizers]
+        return scheduled(self._optimizers(), self.steps)
 
     def training_step(self, step: int) -> None:
         batch = step * self.trainer.world_size + self.global_rank
@@ -101,13 +95,13 @@ class AcousticRecipe(Recipe):
     def _optimizers(self) -> list[torch.optim.Optimizer]:
         plan = self._plan
         if plan.from_scratch:
-            return _for_new(self, plan.rate)
+            return for_new(self, plan.rate)
         if not plan.has_new_head:
             return [in_proportion(self.parameters(), _RATE * plan.rate)]
         head = [*self.network.head.parameters()]
         head += self.transducer.parameters() if self.transducer else []
         rate = (_TRANSDUCER_RATE if self.transducer else _NEW_HEAD_RATE) * plan.rate
-        optimizers: list[torch.optim.Optimizer] = [_adam(head, rate)]
+        optimizers: list[torch.optim.Optimizer] = [adam(head, rate)]
         if not plan.frozen:
             encoder = chain(self.network.subsampling.parameters(), self.network.blocks.parameters())
             rate = (_RATE if self.transducer else _NEW_LANGUAGE_RATE) * plan.rate
@@ -162,32 +156,3 @@ class AcousticRecipe(Recipe):
         else:
             best = frames.argmax(-1).tolist()
         return spell(best, self._model.pieces, is_ctc=not transducer)
-
-
-def _for_new(network: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
-    """Muon for the hidden matrices: it needs far fewer passes than Adam."""
-    matrices: list[nn.Parameter] = []
-    others: list[nn.Parameter] = []
-    for name, values in network.named_parameters():
-        is_hidden = name.endswith("weight") and not any(
-            part in name for part in ("head.", "depthwise.", "subsampling.first.")
-        )
-        (matrices if is_hidden else others).append(values)
-    return [
-        torch.optim.Muon(matrices, 0.01 * rate, weight_decay=0.06, momentum=0.92),
-        torch.optim.AdamW(others, 0.003 * rate, (0.9, 0.98), weight_decay=0.02, fused=True),
-    ]
-
-
-def in_proportion(parameters: Iterable[nn.Parameter], rate: float) -> torch.optim.Optimizer:
-    """Each tensor moves in proportion to its size, since checkpoints differ widely in scale."""
-    by_size = defaultdict(list)
-    for values in parameters:
-        if values.requires_grad:
-            size = max(float(values.detach().square().mean().sqrt()), _LEAST_SIZE)
-            by_size[2 ** (round(2 * math.log2(size)) / 2)].append(values)  # few groups are quicker
-    return _adam([{"params": group, "lr": rate * size} for size, group in by_size.items()], rate)
-
-
-def _adam(parameters: Any, rate: float) -> torch.optim.Optimizer:
-    return torch.optim.AdamW(parameters, rate, (0.9, 0.98), weight_decay=0, fused=True)

@@ -5,13 +5,9 @@ All that is unfinished lies in NAME.oido.work, under names that hash what it was
 
 import math
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from oidocli import console
 from oidocli.audio import SAMPLE_RATE
@@ -19,13 +15,14 @@ from oidocli.bench.scoring import require_words
 from oidocli.errors import OidoError
 from oidocli.model.conformer import Conformer
 from oidocli.model.locate import TRAINED
-from oidocli.model.trained_file import Trained, is_trained_file, write_trained
+from oidocli.model.trained_file import Trained, write_trained
 from oidocli.pipeline.cache import key
 from oidocli.train.acoustic import AcousticRecipe, Data, Plan
 from oidocli.train.augment import Augmenter
 from oidocli.train.clips import audio_key, load_clips
 from oidocli.train.companions import LanguageSource, build_command
 from oidocli.train.four_bit import FourBitRecipe
+from oidocli.train.output import check_output, refuse_existing, work_folder
 from oidocli.train.progress import reporting
 from oidocli.train.rows import Speech, read_rows, write_rows
 from oidocli.train.start import Start, first_model
@@ -64,7 +61,7 @@ def train_model(
     finish: Finish = Finish(),
 ) -> None:
     """The same call resumes a killed run."""
-    _check_output(output)
+    check_output(output, "a model", TRAINED)
     use_threads(running.threads)
     training, validation = read_rows(speech)
     transcripts = [row.text for row in training]
@@ -73,11 +70,11 @@ def train_model(
     plan = replace(plan, has_new_head=has_new_head)
     vocabulary = Vocabulary(trained.model.pieces, trained.tokenizer)
 
-    with _work_folder(output) as work:
+    with work_folder(output) as work:
         if is_first_process():
             language = LanguageSource(trained, start.origin, finish.text, transcripts, work)
             if language.needs_file:
-                _refuse_existing(output.with_suffix(".npz"))
+                refuse_existing(output.with_suffix(".npz"))
         clips, held_out = load_clips(
             training, validation, vocabulary, work, skip_bad_rows=speech.skip_bad_rows
         )
@@ -102,37 +99,6 @@ def train_model(
     shutil.rmtree(work, ignore_errors=True)
     console.result(f"{output}: validation WER {verdict}. To use it:")
     console.result(build_command(trained, output, has_language_model=language.exists))
-
-
-def _check_output(output: Path) -> None:
-    if not is_trained_file(output) or output.is_dir() or not output.parent.is_dir():
-        raise OidoError(
-            f"Cannot write a model to {output}.",
-            f"Give --output a name that ends in {TRAINED}, in a folder that exists.",
-        )
-    _refuse_existing(output)
-
-
-def _refuse_existing(path: Path) -> None:
-    if path.exists():
-        raise OidoError(f"{path} exists already.", "Give --output another name, or delete it.")
-
-
-@contextmanager
-def _work_folder(output: Path) -> Iterator[Path]:
-    work = output.with_name(f"{output.name}.work")
-    work.mkdir(exist_ok=True)
-    lock = FileLock(work / "run.lock")
-    try:
-        if is_first_process():
-            lock.acquire(blocking=False)
-    except Timeout as error:
-        advice = "Wait for it, stop it, or give --output another name."
-        raise OidoError(f"Another run is training {output}.", advice) from error
-    try:
-        yield work
-    finally:
-        lock.release()
 
 
 @dataclass(frozen=True)

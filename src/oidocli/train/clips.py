@@ -1,16 +1,15 @@
 """A corpus, checked and decoded once into a file that training reads in place."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock
-from numpy.typing import NDArray
 
 from oidocli import console
-from oidocli.audio import SAMPLE_RATE
+from oidocli.audio import SAMPLE_RATE, Samples
 from oidocli.corpus import Utterance
 from oidocli.corpus.manifest import BadRow, Faults
 from oidocli.corpus.text import normalise
@@ -27,7 +26,7 @@ SHORTEST_SECONDS, LONGEST_SECONDS = 0.1, 40
 class Clip:
     text: str
     tokens: list[int]
-    integers: NDArray[np.int16]
+    integers: Samples
 
     @property
     def samples(self) -> Floats:
@@ -68,19 +67,26 @@ def load_clips(
     return clips, held_out
 
 
+def load_recordings(rows: Sequence[Utterance], folder: Path) -> list[Samples]:
+    """Of any length, where no text has to be aligned. `folder` keeps them for the next call."""
+    recordings, unread = _stored(rows, folder / f"{audio_key(rows)}.pcm", Utterance.samples)
+    for problem in unread.values():
+        raise OidoError(problem, "Remove that file, or record it again.")
+    return recordings
+
+
 def _checked(
     utterances: Sequence[Utterance], store: Path, vocabulary: Vocabulary | None, faults: Faults
 ) -> list[Clip]:
-    lengths, unread = _decode(utterances, store)
-    samples = np.memmap(store, np.int16, "r") if any(lengths) else np.zeros(0, np.int16)
-    clips, ends = [], np.cumsum(lengths)
-    for number, (row, length, end) in enumerate(zip(utterances, lengths, ends, strict=True)):
+    recordings, unread = _stored(utterances, store, _samples)
+    clips = []
+    for number, (row, samples) in enumerate(zip(utterances, recordings, strict=True)):
         try:
             if number in unread:
                 raise BadRow(unread[number])
             text = normalise(row.text)
-            tokens = _tokens(text, length / SAMPLE_RATE, vocabulary) if vocabulary else []
-            clips.append(Clip(text, tokens, np.asarray(samples[end - length : end])))
+            tokens = _tokens(text, len(samples) / SAMPLE_RATE, vocabulary) if vocabulary else []
+            clips.append(Clip(text, tokens, samples))
         except BadRow as fault:
             faults.add(row.place, fault)
     return clips
@@ -98,8 +104,10 @@ def _tokens(text: str, seconds: float, vocabulary: Vocabulary) -> list[int]:
     return tokens
 
 
-def _decode(utterances: Sequence[Utterance], store: Path) -> tuple[list[int], dict[int, str]]:
-    """Each utterance's number of samples in `store`, and why any has none."""
+def _stored(
+    utterances: Sequence[Utterance], store: Path, read: Callable[[Utterance], Samples]
+) -> tuple[list[Samples], dict[int, str]]:
+    """Each utterance's samples, mapped from `store`, and why any has none."""
     index = store.with_suffix(".json")
     if not (index.exists() and store.exists()):
         index.unlink(missing_ok=True)
@@ -107,7 +115,7 @@ def _decode(utterances: Sequence[Utterance], store: Path) -> tuple[list[int], di
         with store.open("wb") as file, console.progress("Reading", len(utterances)) as advance:
             for number, utterance in enumerate(utterances):
                 try:
-                    lengths[number] = file.write(_samples(utterance).tobytes()) // 2
+                    lengths[number] = file.write(read(utterance).tobytes()) // 2
                 except OidoError as error:
                     faults.append((number, error.problem.removeprefix(f"{utterance.place}: ")))
                 advance(1)
@@ -115,10 +123,11 @@ def _decode(utterances: Sequence[Utterance], store: Path) -> tuple[list[int], di
         partial.write_text(json.dumps([lengths, faults]), "utf-8")
         partial.replace(index)
     lengths, faults = json.loads(index.read_bytes())
-    return lengths, dict(faults)
+    samples = np.memmap(store, np.int16, "r") if any(lengths) else np.zeros(0, np.int16)
+    return np.split(np.asarray(samples), np.cumsum(lengths))[:-1], dict(faults)
 
 
-def _samples(utterance: Utterance) -> NDArray[np.int16]:
+def _samples(utterance: Utterance) -> Samples:
     samples = utterance.samples()
     if not SHORTEST_SECONDS <= (seconds := len(samples) / SAMPLE_RATE) <= LONGEST_SECONDS:
         limits = f"{SHORTEST_SECONDS} to {LONGEST_SECONDS} s"

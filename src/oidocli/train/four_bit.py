@@ -18,10 +18,11 @@ from oidocli.audio import SAMPLE_RATE, Samples
 from oidocli.model.conformer import Conformer, FourBit
 from oidocli.quantize.calibration import calibrate
 from oidocli.quantize.four_bit import layouts
-from oidocli.train.acoustic import AcousticRecipe, Data, Plan, in_proportion
+from oidocli.train.acoustic import AcousticRecipe, Data, Plan
 from oidocli.train.clips import Clip
 from oidocli.train.features import FRAME_SAMPLES, HOPS_A_FRAME
 from oidocli.train.network import Network, array, parameter
+from oidocli.train.optimizers import in_proportion
 from oidocli.train.refit import round_in_order
 
 _SCALING_SECONDS = 60  # of speech, for the columns' scales

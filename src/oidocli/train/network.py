@@ -214,3 +214,32 @@ class Network(nn.Module):
             x = block(x, kept, self._streaming)
             outputs.append(x)
         return outputs
+
+
+class EnhancerBlock(nn.Module):
+    def __init__(self, block: conformer.EnhancerBlock) -> None:
+        super().__init__()
+        self.convolution = Convolution(block.convolution)
+        self.feed_forward = FeedForward(block.feed_forward)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = x + self.convolution(x, None)
+        return x.add(self.feed_forward(x), alpha=0.5)
+
+
+class Enhancer(nn.Module):
+    def __init__(self, enhancer: conformer.Enhancer) -> None:
+        super().__init__()
+        self.input, self.norm = Linear(enhancer.input), Norm(enhancer.norm)
+        self.blocks = nn.ModuleList(map(EnhancerBlock, enhancer.blocks))
+        self.gates, self.addends = Linear(enhancer.gates), Linear(enhancer.addends)
+
+    def forward(self, features: Tensor) -> Tensor:
+        """The estimate. Both are (clips, 4 * frames, mels)."""
+        rows = features.reshape(len(features), -1, self.input.weight.shape[1])
+        x = self.input(rows).float()
+        for block in self.blocks:
+            x = block(x)
+        x = self.norm(x)
+        estimate: Tensor = 2 * self.gates(x).float().sigmoid() * rows + self.addends(x)
+        return estimate.reshape(features.shape)

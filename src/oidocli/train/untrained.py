@@ -1,17 +1,21 @@
 """Random weights for a new model, or for the new parts of an old one."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from oidocli.model.conformer import (
     Attention,
     Block,
     Conformer,
     Convolution,
+    Enhancer,
+    EnhancerBlock,
     Features,
     FeedForward,
-    Floats,
     Linear,
     Norm,
     Subsampling,
@@ -21,7 +25,7 @@ from oidocli.quantize.products import centred
 
 _MELS = 64
 _CHANNELS = 32
-_TAPS = 15
+_TAPS, _ENHANCER_TAPS = 15, 31
 _HEAD_SIZE = 48  # at most
 _QUIET = 0.2  # modules start by adding little to the residual stream
 _TRANSDUCER_WIDTH = 320
@@ -43,8 +47,29 @@ def new_model(size: Size, pieces: tuple[str, ...]) -> Conformer:
         draw.linear(width, _MELS // 4 * _CHANNELS, 2),
     )
     blocks = tuple(_new_block(draw, width) for _ in range(size.blocks))
-    features = Features(np.hanning(400).astype(np.float32), _mel_filters(), 0.97, 2**-24)
+    low, high = np.log1p(np.array([60, 7600]) / 700)  # on the HTK mel scale
+    features = _features(700 * np.expm1(np.linspace(low, high, _MELS + 2)))
     return Conformer(features, subsampling, blocks, draw.classes(pieces, width), pieces)
+
+
+def nemo_features() -> Features:
+    """80 bands on Slaney's mel scale, which is linear up to 1 kHz and logarithmic from there."""
+    step = np.log(6.4) / 27
+    mels = np.linspace(0, 15 + np.log(8) / step, 82)
+    return _features(np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp((mels - 15) * step)))
+
+
+def new_enhancer(size: Size, features: Features) -> Enhancer:
+    """It starts out changing little."""
+    draw, width, row = _Draw(), size.width, 4 * len(features.filters)
+    blocks = tuple(
+        EnhancerBlock(
+            draw.convolution(width, _ENHANCER_TAPS, 0.9), draw.feed_forward(width, 2 * width)
+        )
+        for _ in range(size.blocks)
+    )
+    gates, addends = (draw.linear(row, width, _QUIET**2) for _ in range(2))
+    return Enhancer(features.filters, draw.linear(width, row), blocks, _norm(width), gates, addends)
 
 
 def with_vocabulary(model: Conformer, pieces: tuple[str, ...]) -> Conformer:
@@ -115,19 +140,26 @@ class _Draw:
         layer.bias[-1] = np.log(len(pieces))
         return layer
 
+    def feed_forward(self, width: int, hidden: int) -> FeedForward:
+        up, down = self.linear(hidden, width), self.linear(width, hidden, _QUIET)
+        return FeedForward(_norm(width), up, down)
+
+    def convolution(self, width: int, taps: int, fading: float) -> Convolution:
+        """Each tap starts at `fading` times the one nearer the centre."""
+        depthwise, fade = self.linear(width, taps, 2), np.abs(np.arange(taps) - taps // 2)
+        depthwise.weight[:] *= fading**fade * 2
+        expand, project = self.linear(2 * width, width), self.linear(width, width, _QUIET)
+        return Convolution(_norm(width), expand, depthwise, project)
+
+
+def _norm(width: int) -> Norm:
+    return Norm(np.ones(width, np.float32), np.zeros(width, np.float32))
+
 
 def _new_block(draw: _Draw, width: int) -> Block:
     heads = next(n for n in range(1, width) if width % n == 0 and width // n <= _HEAD_SIZE)
-    hidden = width // 6 * 16
-
-    def norm() -> Norm:
-        return Norm(np.ones(width, np.float32), np.zeros(width, np.float32))
-
-    def feed_forward() -> FeedForward:
-        return FeedForward(norm(), draw.linear(hidden, width), draw.linear(width, hidden, _QUIET))
-
     attention = Attention(
-        norm(),
+        _norm(width),
         query=draw.linear(width, width),
         key=draw.linear(width, width),
         value=draw.linear(width, width),
@@ -136,20 +168,14 @@ def _new_block(draw: _Draw, width: int) -> Block:
         content_bias=np.zeros((heads, width // heads), np.float32),
         position_bias=np.zeros((heads, width // heads), np.float32),
     )
-    # The filter starts close to passing its centre frame: wide ones blur what is to be aligned.
-    depthwise = draw.linear(width, _TAPS, 2)
-    depthwise.weight[:] *= 0.6 ** np.abs(np.arange(_TAPS) - _TAPS // 2) * 2
-    convolution = Convolution(
-        norm(), draw.linear(2 * width, width), depthwise, draw.linear(width, width, _QUIET)
-    )
-    return Block(feed_forward(), attention, convolution, feed_forward(), norm())
+    convolution = draw.convolution(width, _TAPS, 0.6)  # wider ones blur what is to be aligned
+    first, second = (draw.feed_forward(width, width // 6 * 16) for _ in range(2))
+    return Block(first, attention, convolution, second, _norm(width))
 
 
-def _mel_filters() -> Floats:
-    """(mels, 257): triangles of unit area, evenly spaced on the HTK mel scale from 60 Hz up."""
-    low, high = np.log1p(np.array([60, 7600]) / 700)
-    corners = 700 * np.expm1(np.linspace(low, high, _MELS + 2))
+def _features(corners: NDArray[np.floating[Any]]) -> Features:
+    """Each band is a triangle of unit area over three of these frequencies."""
     bins = np.linspace(0, 8000, 257)
-    triangles = np.array([np.interp(bins, corners[m : m + 3], [0, 1, 0]) for m in range(_MELS)])
-    filters: Floats = (triangles * 2 / (corners[2:] - corners[:-2])[:, None]).astype(np.float32)
-    return filters
+    triangles = [np.interp(bins, three, [0, 1, 0]) for three in sliding_window_view(corners, 3)]
+    filters = (np.array(triangles) * 2 / (corners[2:] - corners[:-2])[:, None]).astype(np.float32)
+    return Features(np.hanning(400).astype(np.float32), filters, 0.97, 2**-24)

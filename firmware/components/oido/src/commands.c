@@ -1,25 +1,49 @@
 #include "commands.h"
 
-#define MOST_PATHS 64
-#define GREATEST_DEFICIT (16 * OIDO_NAT)
+#define MOST_PATHS 128
+#define BEAM (18 * OIDO_NAT)
+/* Paths are ranked with this for each byte that they have spelt: the others have yet to pay. */
+#define CREDIT (5 * OIDO_NAT / 4)
+#define USUAL_PIECE_BYTES 4
+#define LONGEST_PIECE_BYTES 20 /* bounds the recursion; the letters of a longer one still serve */
+
+/* The model's scores level off, so that a class which it has ruled out is hardly further behind
+ * than one which it doubts. Past the knee, a nat counts three times. */
+#define KNEE (8 * OIDO_NAT)
+#define GREATEST_DOUBT (24 * OIDO_NAT)
+#define LEAST_EVIDENCE (7 * OIDO_NAT)
 #define LEAST_MARGIN (3 * OIDO_NAT / 2) /* over the next command */
 /* The lead, of either sign, that takes a score half of the way from 500 to its limit. */
-#define HALFWAY_LEAD (2 * OIDO_NAT)
+#define HALFWAY_LEAD (4 * OIDO_NAT)
 
-/* The model is too sure of itself when it mishears. At half scale, many fair alignments of a
- * command can outweigh one good one. Every score in this file is at that scale. */
-static int32_t softened(const oido_frame *frame, int32_t piece) {
-    return oido_score(frame, piece) / 2;
+static int32_t score_of(const oido_frame *frame, int32_t piece) {
+    const int32_t score = oido_score(frame, piece);
+    return score + 2 * oido_min(score + KNEE, 0);
 }
 
-int32_t oido_commands_bytes(void) {
-    return 2 * MOST_PATHS * (int32_t)sizeof(oido_command_path) + OIDO_BUFFER_SLACK;
+/* How far behind free text a command may fall. By Bayes' rule, its score plus its rarity is how
+ * much likelier the sound is from the command than from just any speech. Doubt flatters every
+ * score. The least allowance lets even "no" be a command. */
+static int32_t allowance_for_rarity(int32_t rarity, int32_t doubt) {
+    return oido_max(rarity - LEAST_EVIDENCE - doubt / 3, 2 * OIDO_NAT);
 }
 
-void oido_commands_open(oido_commands *commands, oido_stack *stack) {
+/* But where the model is in no doubt, words that differ from the command were really said. */
+static int32_t allowance_for_doubt(int32_t doubt) {
+    return 7 * OIDO_NAT + 2 * doubt;
+}
+
+int32_t oido_commands_bytes(const oido_shape *shape) {
+    return 2 * MOST_PATHS * (int32_t)sizeof(oido_command_path) + OIDO_BUFFER_SLACK +
+           oido_piece_index_bytes(shape);
+}
+
+void oido_commands_open(oido_commands *commands, const oido_shape *shape, oido_pieces pieces,
+                        oido_stack *stack) {
     commands->list = NULL;
     commands->paths = oido_take(stack, 2 * MOST_PATHS * sizeof(oido_command_path));
     commands->spare = commands->paths + MOST_PATHS;
+    oido_piece_index_open(&commands->index, shape, pieces, stack);
 }
 
 void oido_commands_start(oido_commands *commands) {
@@ -32,130 +56,145 @@ void oido_commands_start(oido_commands *commands) {
 
 /* The next frame's paths. */
 typedef struct {
-    oido_command_path *paths;
-    int32_t totals[MOST_PATHS];
+    const oido_commands *commands;
+    const oido_frame *frame;
     int32_t count;
-    int32_t floor; /* a new path must beat this */
+    int32_t worst; /* its place, once they are MOST_PATHS */
+    int32_t floor; /* the rank that a new path must beat */
+    int16_t ranks[MOST_PATHS];
 } field;
 
-static int32_t worst(const field *next) {
-    int32_t found = 0;
-    for (int32_t index = 1; index < next->count; index++)
-        if (next->totals[index] < next->totals[found])
-            found = index;
-    return found;
+static bool is_alive(const field *next, int32_t score, int32_t bytes) {
+    return score >= -allowance_for_doubt(GREATEST_DOUBT) && score + CREDIT * bytes > next->floor;
 }
 
-/* Paths with the same letters and the same last piece have the same future, so they add up. */
-static void enter(field *next, oido_command_path path) {
+/* Paths with the same letters have the same future, so they add up. */
+static void enter(field *next, oido_command_path *path) {
+    if (!is_alive(next, oido_total(path->alignments), path->cursor.depth))
+        return;
+    oido_command_path *const paths = next->commands->spare;
     int32_t place = 0;
     for (; place < next->count; place++) {
-        const oido_command_path *other = &next->paths[place];
-        if (other->last == path.last && other->cursor.first == path.cursor.first &&
-            other->cursor.depth == path.cursor.depth) {
-            path.alignments.in_blank = other->alignments.in_blank;
-            path.alignments.in_piece =
-                oido_log_add(path.alignments.in_piece, other->alignments.in_piece);
+        const oido_command_path *other = &paths[place];
+        if (other->cursor.first == path->cursor.first &&
+            other->cursor.depth == path->cursor.depth) {
+            if (other->alignments.in_piece > path->alignments.in_piece)
+                path->last = other->last;
+            path->alignments.in_blank = other->alignments.in_blank;
+            path->alignments.in_piece =
+                oido_log_add(path->alignments.in_piece, other->alignments.in_piece);
             break;
         }
     }
     if (place == MOST_PATHS)
-        place = worst(next);
+        place = next->worst;
     next->count = oido_max(next->count, place + 1);
-    next->paths[place] = path;
-    next->totals[place] = oido_total(path.alignments);
-    if (next->count == MOST_PATHS)
-        next->floor = next->totals[worst(next)];
+    paths[place] = *path;
+    const int32_t rank = oido_total(path->alignments) + CREDIT * path->cursor.depth;
+    next->ranks[place] = (int16_t)oido_min(rank, INT16_MAX);
+    next->floor = oido_max(next->floor, rank - BEAM);
+    if (next->count < MOST_PATHS)
+        return;
+    for (place = 0; place < MOST_PATHS; place++)
+        if (next->ranks[place] < next->ranks[next->worst])
+            next->worst = place;
+    next->floor = oido_max(next->floor, next->ranks[next->worst]);
 }
 
-/* How much all of a frame's classes together outweigh its best one. */
+/* Tries every piece that goes on with one of the path's phrases, however unlikely: in noise, a rare
+ * word's may be far down. `rest` and `pieces` have the same bytes since the path's cursor. */
+static void extend(field *next, const oido_command_path *path, oido_cursor rest,
+                   const oido_piece_range *pieces) {
+    oido_cursor branch;
+    for (int32_t byte; (byte = oido_take_branch(next->commands->list, &rest, &branch)) != 0;) {
+        oido_piece_range longer = *pieces;
+        const int32_t piece = oido_narrow_pieces(&next->commands->index, &longer, byte);
+        if (piece >= 0) {
+            const int32_t score =
+                oido_open_to(path->alignments, path->last, piece) + score_of(next->frame, piece);
+            enter(next, &(oido_command_path){{OIDO_IMPOSSIBLE, score}, branch, (int16_t)piece});
+        }
+        if (longer.end - longer.first > (piece >= 0) && longer.depth < LONGEST_PIECE_BYTES)
+            extend(next, path, branch, &longer);
+    }
+}
+
+/* How much a frame's likeliest classes together outweigh its best one. The model is too sure of
+ * itself when it mishears, so this is at half scale. */
 static int32_t doubt_of(const oido_frame *frame) {
-    int32_t sum = softened(frame, frame->blank);
+    int32_t sum = oido_score(frame, frame->blank) / 2;
     for (int32_t nth = 0; nth < frame->count; nth++)
-        sum = oido_log_add(sum, softened(frame, frame->candidates[nth]));
+        sum = oido_log_add(sum, oido_score(frame, frame->candidates[nth]) / 2);
     return sum;
 }
 
-void oido_commands_advance(oido_commands *commands, const oido_pieces *pieces,
-                           const oido_frame *frame) {
+void oido_commands_advance(oido_commands *commands, const oido_frame *frame) {
     oido_command_path *const paths = commands->paths, *const end = paths + commands->count;
     if (paths == end)
         return;
-    commands->doubt = oido_min(commands->doubt + doubt_of(frame), GREATEST_DEFICIT);
+    commands->doubt = oido_min(commands->doubt + doubt_of(frame), GREATEST_DOUBT);
     field next;
-    next.paths = commands->spare, next.count = 0, next.floor = -GREATEST_DEFICIT;
+    next.commands = commands, next.frame = frame;
+    next.count = next.worst = 0, next.floor = OIDO_IMPOSSIBLE;
     for (const oido_command_path *path = paths; path < end; path++) {
         oido_command_path same = *path;
-        same.alignments.in_blank = oido_total(path->alignments) + softened(frame, frame->blank);
+        same.alignments.in_blank = oido_total(path->alignments) + score_of(frame, frame->blank);
         if (path->last >= 0)
             same.alignments.in_piece =
-                oido_max(path->alignments.in_piece + softened(frame, path->last), OIDO_IMPOSSIBLE);
-        if (oido_total(same.alignments) > next.floor)
-            enter(&next, same);
+                oido_max(path->alignments.in_piece + score_of(frame, path->last), OIDO_IMPOSSIBLE);
+        enter(&next, &same);
     }
-    for (int32_t nth = 0; nth < frame->count; nth++) {
-        const int16_t piece = frame->candidates[nth];
-        for (const oido_command_path *path = paths; path < end; path++) {
-            const int32_t score =
-                oido_open_to(path->alignments, path->last, piece) + softened(frame, piece);
-            if (score <= next.floor)
-                continue;
-            const oido_cursor cursor =
-                oido_follow(commands->list, path->cursor, oido_spell(pieces, piece));
-            if (!oido_is_lost(cursor))
-                enter(&next, (oido_command_path){{OIDO_IMPOSSIBLE, score}, cursor, piece});
-        }
-    }
+    const oido_piece_range all = oido_all_pieces(&commands->index);
+    const int32_t likeliest =
+        frame->count ? score_of(frame, frame->candidates[0]) : OIDO_IMPOSSIBLE;
+    for (const oido_command_path *path = paths; path < end; path++)
+        if (is_alive(&next, oido_total(path->alignments) + likeliest,
+                     path->cursor.depth + USUAL_PIECE_BYTES))
+            extend(&next, path, path->cursor, &all);
+    commands->paths = commands->spare;
     commands->spare = paths;
-    commands->paths = next.paths;
     commands->count = next.count;
 }
 
-/* Over all of a command's spellings, and all the ways to split them. */
-static int32_t score_of_line(const oido_commands *commands, uint16_t line) {
-    int32_t score = OIDO_IMPOSSIBLE;
-    for (const oido_command_path *path = commands->paths; path < commands->paths + commands->count;
-         path++)
-        if (oido_ends_phrase(commands->list, path->cursor) &&
-            oido_phrase_at(commands->list, path->cursor.first)->line == line)
-            score = oido_log_add(score, oido_total(path->alignments));
-    return score;
-}
-
-/* How far behind free text a command may fall. Other speech seldom comes near a long one. But where
- * the model is in no doubt, words that differ from the command were really said. */
-static int32_t allowance(int32_t bytes, int32_t doubt) {
-    return oido_min(oido_max(OIDO_NAT * (11 * bytes - 76) / 16, OIDO_NAT),
-                    (14 * OIDO_NAT + 3 * doubt) / 4);
-}
+/* A phrase that has been spelt to its end. */
+typedef struct {
+    uint16_t line;
+    int32_t score, rarity;
+    /* Against the others. The model leans to common words, which says nothing about a list. */
+    int32_t standing;
+} ending;
 
 oido_command oido_commands_verdict(const oido_commands *commands) {
     const oido_phrases *list = commands->list;
     const char *const text = (const char *)list;
-    const oido_phrase *best = NULL;
-    int32_t best_score = OIDO_IMPOSSIBLE, rival_score = OIDO_IMPOSSIBLE, bytes = 0;
-    int32_t decoys_score = OIDO_IMPOSSIBLE;
+    ending best = {.standing = OIDO_IMPOSSIBLE};
+    int32_t rival = OIDO_IMPOSSIBLE, decoy = OIDO_IMPOSSIBLE;
     for (int32_t index = 0; index < commands->count; index++) {
         const oido_command_path *path = &commands->paths[index];
-        const oido_phrase *phrase = oido_phrase_at(list, path->cursor.first);
-        if (!oido_ends_phrase(list, path->cursor) || (best && phrase->line == best->line))
+        if (!oido_ends_phrase(list, path->cursor))
             continue;
-        if (text[phrase->line] == 0) {
-            decoys_score = oido_log_add(decoys_score, oido_total(path->alignments));
+        ending one = {oido_phrase_at(list, path->cursor.first)->line, oido_total(path->alignments),
+                      oido_rarity(&commands->index, oido_phrase_spelling(list, path->cursor.first)),
+                      0};
+        one.standing = one.score + one.rarity / 2;
+        if (text[one.line] == 0) {
+            decoy = oido_max(decoy, one.standing);
             continue;
         }
-        const int32_t score = score_of_line(commands, phrase->line);
-        rival_score = oido_max(rival_score, oido_min(score, best_score));
-        if (score > best_score)
-            best = phrase, best_score = score, bytes = path->cursor.depth;
+        if (one.line != best.line)
+            rival = oido_max(rival, oido_min(one.standing, best.standing));
+        if (one.standing > best.standing)
+            best = one;
     }
-    if (!best)
+    if (best.standing == OIDO_IMPOSSIBLE)
         return (oido_command){NULL, 0};
+
     /* It must stand out from other speech, from the next command, and from the decoys. */
-    const int32_t bar = oido_max(-allowance(bytes, commands->doubt),
-                                 oido_max(rival_score + LEAST_MARGIN, decoys_score));
-    const int32_t lead = best_score - bar;
+    const int32_t allowance = oido_min(allowance_for_rarity(best.rarity, commands->doubt),
+                                       allowance_for_doubt(commands->doubt));
+    const int32_t lead =
+        oido_min(best.score + allowance, best.standing - oido_max(rival + LEAST_MARGIN, decoy));
     const int32_t score = 500 + 500 * lead / (oido_max(lead, -lead) + HALFWAY_LEAD);
     const bool matches = score >= (int32_t)list->setting;
-    return (oido_command){matches ? text + best->line : NULL, (uint16_t)score};
+    return (oido_command){matches ? text + best.line : NULL, (uint16_t)score};
 }

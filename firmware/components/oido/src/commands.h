@@ -7,32 +7,34 @@
 #ifndef OIDO_COMMANDS_H
 #define OIDO_COMMANDS_H
 
-#include "memory.h"
 #include "phrases.h"
+#include "piece_index.h"
 
-/* Pieces are tried down to this far below a frame's best. */
+/* A frame's candidates, which show the model's doubt, go down to this far below its best. */
 #define OIDO_COMMAND_REACH (20 * OIDO_NAT)
 
+/* The alignments of every split into pieces of the letters up to the cursor. */
 typedef struct {
     oido_alignments alignments;
     oido_cursor cursor;
-    int16_t last; /* piece, or -1 */
+    int16_t last; /* the piece that the likeliest of them ends with, or -1 */
 } oido_command_path;
 
 typedef struct {
     const oido_phrases *list; /* or NULL */
+    oido_piece_index index;
     oido_command_path *paths, *spare;
     int32_t count;
     int32_t doubt; /* the model's, summed over the clip so far */
 } oido_commands;
 
 /* Of external RAM. */
-int32_t oido_commands_bytes(void);
-void oido_commands_open(oido_commands *commands, oido_stack *stack);
+int32_t oido_commands_bytes(const oido_shape *shape);
+void oido_commands_open(oido_commands *commands, const oido_shape *shape, oido_pieces pieces,
+                        oido_stack *stack);
 
 void oido_commands_start(oido_commands *commands);
-void oido_commands_advance(oido_commands *commands, const oido_pieces *pieces,
-                           const oido_frame *frame);
+void oido_commands_advance(oido_commands *commands, const oido_frame *frame);
 oido_command oido_commands_verdict(const oido_commands *commands);
 
 #endif

@@ -1,35 +1,46 @@
 #include "encoder.h"
 
-#define LEAST_SPAN 4
-
 static oido_needs head_needs(const oido_shape *shape) {
     return (oido_needs){.fixed_bytes = oido_search_working_bytes(shape),
                         .frame_bytes =
                             shape->width + OIDO_SCALE_BYTES + 2 * oido_head_outputs(shape)};
 }
 
-/* The most that any module needs: of internal RAM to work in, and for its window buffers. */
-static oido_mark greatest_needs(const oido_shape *shape, int32_t frames, int32_t span) {
-    const oido_needs modules[] = {oido_subsampling_needs(shape), oido_feed_forward_needs(shape),
-                                  oido_attention_needs(shape, frames),
-                                  oido_convolution_needs(shape, frames)};
-    /* The head has few weights and wide rows: short spans cost it little. */
-    oido_mark most = {oido_working_bytes(head_needs(shape), LEAST_SPAN), 0};
-    for (size_t i = 0; i < sizeof modules / sizeof *modules; i++) {
-        most.internal = oido_max(most.internal, oido_working_bytes(modules[i], span));
-        most.external = oido_max(most.external, modules[i].window_bytes);
+oido_mark oido_greatest_needs(const oido_needs *modules, size_t count, int32_t span) {
+    oido_mark most = {0, 0};
+    for (const oido_needs *module = modules; module < modules + count; module++) {
+        most.internal = oido_max(most.internal, oido_working_bytes(*module, span));
+        most.external = oido_max(most.external, module->window_bytes);
     }
     return most;
 }
 
-static int32_t residual_bytes(const oido_shape *shape, int32_t frames) {
-    return frames * (2 * shape->width + (int32_t)sizeof(oido_level));
+static oido_mark greatest_needs(const oido_shape *shape, int32_t frames, int32_t span) {
+    const oido_needs modules[] = {oido_subsampling_needs(shape), oido_feed_forward_needs(shape),
+                                  oido_attention_needs(shape, frames),
+                                  oido_convolution_needs(shape, frames)};
+    oido_mark most = oido_greatest_needs(modules, sizeof modules / sizeof *modules, span);
+    /* The head has few weights and wide rows: short spans cost it little. */
+    most.internal = oido_max(most.internal, oido_working_bytes(head_needs(shape), OIDO_LEAST_SPAN));
+    return most;
 }
 
 oido_mark oido_encoder_least_bytes(const oido_shape *shape) {
-    oido_mark least = greatest_needs(shape, shape->left_frames + shape->window_frames, LEAST_SPAN);
-    least.external += residual_bytes(shape, shape->window_frames) + 2 * OIDO_BUFFER_SLACK;
-    return least;
+    oido_mark least =
+        greatest_needs(shape, shape->left_frames + shape->window_frames, OIDO_LEAST_SPAN);
+    least.external += oido_residual_bytes(shape, shape->window_frames) + 2 * OIDO_BUFFER_SLACK;
+    if (shape->enhancer_blocks == 0)
+        return least;
+    const oido_mark enhancer = oido_enhancer_least_bytes(shape);
+    return (oido_mark){oido_max(least.internal, enhancer.internal),
+                       oido_max(least.external, enhancer.external) + oido_enhanced_bytes(shape)};
+}
+
+oido_sums oido_take_residual(oido_runtime *runtime, const oido_window *window, int32_t reserve) {
+    const int32_t frames = oido_window_frames(window), width = runtime->shape.width;
+    int16_t *values =
+        oido_take_fastest(&runtime->memory, oido_residual_bytes(&runtime->shape, frames), reserve);
+    return (oido_sums){values, (oido_level *)(values + frames * width), frames, width};
 }
 
 static void score(oido_runtime *runtime, const oido_tensor *head, const oido_sums *residual,
@@ -62,14 +73,14 @@ void oido_encode(oido_runtime *runtime, const oido_header *header, const oido_wi
                  oido_search *search) {
     oido_past past = window->past;
     const oido_shape *shape = &runtime->shape;
-    const int32_t frames = (window->features + OIDO_SUBSAMPLING - 1) / OIDO_SUBSAMPLING;
+    const int32_t frames = oido_window_frames(window);
     const oido_mark mark = oido_mark_memory(&runtime->memory);
 
-    /* Every product adds to the residual stream, so it has the first call on internal RAM. */
-    int32_t reserve = greatest_needs(shape, past.frames + frames, OIDO_GOOD_SPAN / 2).internal;
-    int16_t *values = oido_take_fastest(&runtime->memory, residual_bytes(shape, frames), reserve);
-    const oido_sums residual = {values, (oido_level *)(values + frames * shape->width), frames,
-                                shape->width};
+    oido_window heard = *window;
+    if (shape->enhancer_blocks > 0)
+        heard.spectrogram = oido_enhance(runtime, header, window);
+    const oido_sums residual = oido_take_residual(
+        runtime, window, greatest_needs(shape, past.frames + frames, OIDO_GOOD_SPAN / 2).internal);
 
     const int32_t known = window->ahead.rows;
     if (known > 0) {
@@ -78,7 +89,7 @@ void oido_encode(oido_runtime *runtime, const oido_header *header, const oido_wi
     }
     const oido_sums rest = oido_sums_part(&residual, known, frames);
     const oido_tensor *tensors =
-        oido_subsample(runtime, oido_image_front(header), window, known, &rest);
+        oido_subsample(runtime, oido_image_front(header), &heard, known, &rest);
     for (int32_t block = 0; block < shape->blocks; block++) {
         if (window->guesser && window->guesser->is_wrong(window->guesser->user)) {
             oido_release(&runtime->memory, mark);

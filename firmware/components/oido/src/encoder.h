@@ -21,6 +21,10 @@ typedef struct {
     oido_sums ahead;             /* the front end's first rows, where they are known already */
 } oido_window;
 
+static inline int32_t oido_window_frames(const oido_window *window) {
+    return (window->features + OIDO_SUBSAMPLING - 1) / OIDO_SUBSAMPLING;
+}
+
 /* What a module needs besides the residual stream. */
 typedef struct {
     int32_t window_bytes; /* for the whole window, in either arena */
@@ -32,10 +36,23 @@ typedef struct {
  */
 #define OIDO_GOOD_SPAN 64
 
+#define OIDO_LEAST_SPAN 4
+
 /* The internal RAM that a module needs for spans of `frames`. */
 static inline int32_t oido_working_bytes(oido_needs needs, int32_t frames) {
     return needs.fixed_bytes + oido_span_bytes(frames, needs.frame_bytes);
 }
+
+/* The most that any of the modules needs: of internal RAM to work in, and for window buffers. */
+oido_mark oido_greatest_needs(const oido_needs *modules, size_t count, int32_t span);
+
+static inline int32_t oido_residual_bytes(const oido_shape *shape, int32_t frames) {
+    return frames * (2 * shape->width + (int32_t)sizeof(oido_level));
+}
+
+/* Every product adds to the residual stream, so it has the first call on internal RAM, less what
+ * the modules need to work in. */
+oido_sums oido_take_residual(oido_runtime *runtime, const oido_window *window, int32_t reserve);
 
 oido_needs oido_subsampling_needs(const oido_shape *shape);
 oido_needs oido_feed_forward_needs(const oido_shape *shape);
@@ -60,6 +77,14 @@ static inline void oido_plan_span(oido_runtime *runtime, const oido_tensor *firs
                                   const oido_tensor *last, bool more_spans) {
     oido_weights_turn(&runtime->weights, last, more_spans ? first : last + 1);
 }
+
+/* The window's features with less noise and echo, as a spectrogram that is measured. That stays in
+ * external RAM, for the caller to release. */
+const oido_spectrogram *oido_enhance(oido_runtime *runtime, const oido_header *header,
+                                     const oido_window *window);
+int32_t oido_enhanced_bytes(const oido_shape *shape);
+/* The least of each arena that it takes besides, for any window. */
+oido_mark oido_enhancer_least_bytes(const oido_shape *shape);
 
 /* The least of each arena that oido_encode takes, for any window. */
 oido_mark oido_encoder_least_bytes(const oido_shape *shape);

@@ -39,7 +39,7 @@ static oido_window window_of(oido_engine *engine, int32_t features) {
 
 void oido_work_ahead(oido_engine *engine, oido_guesser *guesser) {
     const oido_sums rows = room_of(engine, guesser).rows;
-    for (;;) {
+    while (engine->runtime.shape.enhancer_blocks == 0) { /* which needs the whole clip first */
         const int32_t first = guesser->frames_ahead, end = first ? first + STEP : FIRST_STEP;
         /* A guess always has at least one row left to make. */
         if (end > rows.rows || end * OIDO_SUBSAMPLING >= engine->spectrogram.frames)

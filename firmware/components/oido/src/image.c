@@ -37,21 +37,35 @@ static bool transducer_is_valid(const oido_shape *s) {
            within(s->max_symbols, 1, OIDO_MAX_SYMBOLS) && s->beam == 1 && s->language_hidden == 0;
 }
 
+static bool taps_are_valid(int32_t taps) {
+    return within(taps, 3, OIDO_MAX_TAPS) && taps % 2 == 1;
+}
+
+static bool enhancer_is_valid(const oido_shape *s) {
+    if (s->enhancer_blocks == 0)
+        return s->enhancer_width == 0 && s->enhancer_hidden == 0 && s->enhancer_taps == 0;
+    return within(s->enhancer_blocks, 1, OIDO_MAX_BLOCKS) &&
+           padded_within(s->enhancer_width, 1, OIDO_MAX_WIDTH) &&
+           padded_within(s->enhancer_hidden, 1, OIDO_MAX_HIDDEN) &&
+           taps_are_valid(s->enhancer_taps) && s->chunk_frames == 0;
+}
+
 static bool shape_is_valid(const oido_shape *s) {
     return within(s->mels, 4, OIDO_MAX_MELS) && s->mels % 4 == 0 &&
            padded_within(s->channels, 1, OIDO_MAX_WIDTH) &&
            padded_within(s->rank, 0, s->channels) && padded_within(s->width, 1, OIDO_MAX_WIDTH) &&
            within(s->features, 1, s->width) && within(s->heads, 1, OIDO_MAX_HEADS) &&
            padded_within(s->head_width, 1, OIDO_MAX_HEAD_WIDTH) &&
-           padded_within(s->hidden, 1, OIDO_MAX_HIDDEN) && within(s->taps, 3, OIDO_MAX_TAPS) &&
-           s->taps % 2 == 1 && within(s->blocks, 1, OIDO_MAX_BLOCKS) &&
-           within(s->classes, 2, OIDO_MAX_CLASSES) && padded_within(s->reach, 1, OIDO_MAX_REACH) &&
+           padded_within(s->hidden, 1, OIDO_MAX_HIDDEN) && taps_are_valid(s->taps) &&
+           within(s->blocks, 1, OIDO_MAX_BLOCKS) && within(s->classes, 2, OIDO_MAX_CLASSES) &&
+           padded_within(s->reach, 1, OIDO_MAX_REACH) &&
            s->heads * s->head_width <= OIDO_MAX_ALL_HEADS &&
            (s->weight_bits == 8 || s->weight_bits == 4) && window_is_valid(s) &&
            within(s->beam, 1, OIDO_MAX_BEAM) &&
            padded_within(s->language_hidden, 0, OIDO_MAX_LANGUAGE_WIDTH) &&
            padded_within(s->language_embedding, s->language_hidden > 0, OIDO_MAX_LANGUAGE_WIDTH) &&
-           within(s->language_weight, 0, OIDO_MAX_LANGUAGE_WEIGHT) && transducer_is_valid(s);
+           within(s->language_weight, 0, OIDO_MAX_LANGUAGE_WEIGHT) && transducer_is_valid(s) &&
+           enhancer_is_valid(s);
 }
 
 static uint32_t bytes_needed(const oido_tensor *t) {
@@ -150,8 +164,8 @@ static void expect_transducer(walk *w, const oido_shape *s) {
 }
 
 /* A matrix with the model's own number of bits. */
-static void expect_weights(walk *w, int32_t rows, int32_t columns) {
-    expect(w, w->header->shape.weight_bits == 4 ? OIDO_PACKED_MATRIX : OIDO_MATRIX, rows, columns);
+static void expect_weights(walk *w, const oido_shape *s, int32_t rows, int32_t columns) {
+    expect(w, s->weight_bits == 4 ? OIDO_PACKED_MATRIX : OIDO_MATRIX, rows, columns);
 }
 
 static void expect_subsampling(walk *w, const oido_shape *s) {
@@ -164,7 +178,7 @@ static void expect_subsampling(walk *w, const oido_shape *s) {
     for (int32_t tap = 0; tap < 3; tap++)
         expect(w, OIDO_MATRIX, s->channels, 3 * (s->rank ? s->rank : s->channels));
     for (int32_t frequency = 0; frequency < s->mels / 4; frequency++)
-        expect_weights(w, s->width, s->channels);
+        expect_weights(w, s, s->width, s->channels);
 }
 
 static void expect_module(walk *w, const oido_shape *s) {
@@ -176,9 +190,9 @@ static void expect_feed_forward(walk *w, const oido_shape *s) {
     expect_module(w, s);
     for (int32_t done = 0; done < s->hidden; done += s->width) {
         int32_t slice = oido_min(s->width, s->hidden - done);
-        expect_weights(w, slice, s->width);
+        expect_weights(w, s, slice, s->width);
         expect_gate(w, slice);
-        expect_weights(w, s->width, slice);
+        expect_weights(w, s, s->width, slice);
     }
 }
 
@@ -186,21 +200,36 @@ static void expect_attention(walk *w, const oido_shape *s) {
     int32_t all_heads = s->heads * s->head_width;
     expect_module(w, s);
     for (int32_t matrix = 0; matrix < 3; matrix++)
-        expect_weights(w, all_heads, s->width);
+        expect_weights(w, s, all_heads, s->width);
     expect(w, OIDO_VECTOR, 1, OIDO_LANES);
     expect(w, OIDO_VECTOR, 2, all_heads);
     expect(w, OIDO_MATRIX, s->heads * oido_position_entries(s), s->head_width);
-    expect_weights(w, s->width, all_heads);
+    expect_weights(w, s, s->width, all_heads);
 }
 
 static void expect_convolution(walk *w, const oido_shape *s) {
     expect_module(w, s);
-    expect_weights(w, s->width, s->width);
-    expect_weights(w, s->width, s->width);
+    expect_weights(w, s, s->width, s->width);
+    expect_weights(w, s, s->width, s->width);
     expect_gate(w, s->width);
     expect(w, OIDO_DEPTHWISE, s->taps + 1, s->width);
     expect_gate(w, s->width);
-    expect_weights(w, s->width, s->width);
+    expect_weights(w, s, s->width, s->width);
+}
+
+static void expect_enhancer(walk *w, oido_shape own) {
+    oido_become_enhancer(&own);
+    const int32_t row = oido_enhancer_row(&own);
+    expect(w, OIDO_VECTOR, 1, own.width);
+    expect(w, OIDO_MATRIX, own.width, row);
+    for (int32_t block = 0; block < own.blocks; block++) {
+        expect_convolution(w, &own);
+        expect_feed_forward(w, &own);
+    }
+    expect(w, OIDO_NORM, 2, own.width);
+    expect(w, OIDO_MATRIX, row, own.width);
+    expect_gate(w, row);
+    expect(w, OIDO_MATRIX, row, own.width);
 }
 
 static bool directory_is_valid(const oido_header *header) {
@@ -213,6 +242,8 @@ static bool directory_is_valid(const oido_header *header) {
         expect_language(&w, s);
     if (s->joint_width)
         expect_transducer(&w, s);
+    if (s->enhancer_blocks)
+        expect_enhancer(&w, *s);
     expect_spectrum(&w, s->mels);
     expect_subsampling(&w, s);
     for (int32_t block = 0; block < s->blocks; block++) {
@@ -247,4 +278,11 @@ oido_status oido_check_image(const void *image, size_t bytes) {
     bool valid = (uintptr_t)image % 16 == 0 && header->profile[OIDO_NAME_BYTES - 1] == '\0' &&
                  shape_is_valid(&header->shape) && directory_is_valid(header);
     return valid ? OIDO_OK : OIDO_IMAGE_INVALID;
+}
+
+const oido_front *oido_image_front(const oido_header *header) {
+    const oido_tensor *tensor = (const oido_tensor *)oido_image_enhancer(header);
+    while (tensor->kind != OIDO_SPECTRUM)
+        tensor++;
+    return (const oido_front *)tensor;
 }

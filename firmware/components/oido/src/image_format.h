@@ -9,7 +9,7 @@
 #include "oido.h"
 
 #define OIDO_IMAGE_MAGIC 0x4F44494F /* "OIDO" */
-#define OIDO_FORMAT_VERSION 1
+#define OIDO_FORMAT_VERSION 2
 #define OIDO_TENSOR_ALIGNMENT 64 /* a cache line */
 
 #define OIDO_HOP_SAMPLES 160
@@ -81,6 +81,8 @@ typedef struct {
     int32_t language_weight;
     int32_t lstm_width, joint_width; /* of a transducer; padded; 0 for CTC */
     int32_t max_symbols;             /* pieces that a transducer may emit on one frame */
+    /* As the encoder's, with no padding; 0 blocks for no enhancer. A stream has none. */
+    int32_t enhancer_blocks, enhancer_width, enhancer_hidden, enhancer_taps;
 } oido_shape;
 
 typedef struct {
@@ -125,6 +127,7 @@ typedef struct {
 
 /* The directory is these structures back to back:
  *     [oido_language_tensors or oido_transducer_tensors],
+ *     [oido_enhancer_input, for each block: oido_convolution, feed-forward; oido_enhancer_output],
  *     oido_front, [reduce], oido_second_convolution, a projection slice for each of mels / 4,
  *     for each block: feed-forward, oido_attention, oido_convolution, feed-forward, a norm,
  *     oido_back.
@@ -146,6 +149,16 @@ typedef struct {
     oido_tensor prediction;       /* matrix, into the joint, in the head's units */
     oido_tensor output;           /* matrix */
 } oido_transducer_tensors;
+
+/* Its rows are OIDO_SUBSAMPLING frames of normalised features, and its matrices have 8 bits. */
+typedef struct {
+    oido_tensor bias, weights;
+} oido_enhancer_input;
+
+/* The encoder hears row + gate(row, gates) + addends, normalised again. */
+typedef struct {
+    oido_tensor norm, gates, gate, addends;
+} oido_enhancer_output;
 
 typedef struct {
     oido_tensor spectrum;

@@ -4,10 +4,6 @@
 
 #define MOST_SETTING 10000
 
-static const uint8_t *spelling_of(const oido_phrases *list, int32_t index) {
-    return (const uint8_t *)list + oido_phrase_at(list, index)->spelling;
-}
-
 /* Strictly, so that at most one phrase of a cursor has ended, and it is the first. */
 static bool precedes(const uint8_t *a, const uint8_t *b) {
     while (*a != 0 && *a == *b)
@@ -28,7 +24,8 @@ bool oido_check_phrases(const oido_phrases *list, size_t bytes) {
     for (int32_t index = 0; index < list->count; index++) {
         const oido_phrase *phrase = oido_phrase_at(list, index);
         if (phrase->spelling >= list->bytes || phrase->line >= list->bytes ||
-            (index > 0 && !precedes(spelling_of(list, index - 1), spelling_of(list, index))))
+            (index > 0 &&
+             !precedes(oido_phrase_spelling(list, index - 1), oido_phrase_spelling(list, index))))
             return false;
         for (int32_t length = 0; data[phrase->spelling + length] != 0; length++)
             if (length == OIDO_MAX_PHRASE_BYTES)
@@ -42,7 +39,7 @@ static uint16_t first_from(const oido_phrases *list, oido_cursor cursor, int32_t
     int32_t low = cursor.first, high = cursor.end;
     while (low < high) {
         const int32_t middle = (low + high) / 2;
-        if (spelling_of(list, middle)[cursor.depth] < byte)
+        if (oido_phrase_spelling(list, middle)[cursor.depth] < byte)
             low = middle + 1;
         else
             high = middle;
@@ -57,12 +54,24 @@ oido_cursor oido_follow(const oido_phrases *list, oido_cursor cursor, oido_spell
         const uint8_t byte = (uint8_t)spelling.start[i];
         cursor.first = first_from(list, cursor, byte);
         const bool found = byte != 0 && !oido_is_lost(cursor) &&
-                           spelling_of(list, cursor.first)[cursor.depth] == byte;
+                           oido_phrase_spelling(list, cursor.first)[cursor.depth] == byte;
         cursor.end = found ? first_from(list, cursor, byte + 1) : cursor.first;
     }
     return cursor;
 }
 
+int32_t oido_take_branch(const oido_phrases *list, oido_cursor *rest, oido_cursor *branch) {
+    rest->first += oido_ends_phrase(list, *rest);
+    if (oido_is_lost(*rest))
+        return 0;
+    const int32_t byte = oido_phrase_spelling(list, rest->first)[rest->depth];
+    const bool is_last = oido_phrase_spelling(list, rest->end - 1)[rest->depth] == byte;
+    const uint16_t end = is_last ? rest->end : first_from(list, *rest, byte + 1);
+    *branch = (oido_cursor){rest->first, end, rest->depth + 1};
+    rest->first = end;
+    return byte;
+}
+
 bool oido_ends_phrase(const oido_phrases *list, oido_cursor cursor) {
-    return !oido_is_lost(cursor) && spelling_of(list, cursor.first)[cursor.depth] == 0;
+    return !oido_is_lost(cursor) && oido_phrase_spelling(list, cursor.first)[cursor.depth] == 0;
 }

@@ -1,7 +1,7 @@
 #include "search.h"
 
 int32_t oido_search_bytes(const oido_shape *shape) {
-    return oido_transcript_bytes(shape) + oido_beam_bytes(shape) + oido_commands_bytes() +
+    return oido_transcript_bytes(shape) + oido_beam_bytes(shape) + oido_commands_bytes(shape) +
            oido_transducer_bytes(shape);
 }
 
@@ -17,7 +17,8 @@ void oido_search_open(oido_search *search, oido_runtime *runtime, const oido_hea
     search->pieces.ends = oido_contents(&runtime->weights, pieces);
     search->pieces.text = (const char *)(search->pieces.ends + pieces->rows);
     oido_transcript_open(&search->transcript, &runtime->shape, &runtime->memory.external);
-    oido_commands_open(&search->commands, &runtime->memory.external);
+    oido_commands_open(&search->commands, &runtime->shape, search->pieces,
+                       &runtime->memory.external);
     oido_beam_open(&search->beam, runtime, header);
     oido_transducer_open(&search->transducer, runtime, header);
 }
@@ -120,7 +121,7 @@ void oido_search_frame(oido_search *search, oido_runtime *runtime, const int16_t
                         .blank = classes - 1};
     if (search->commands.count > 0)
         find_candidates(runtime->kernels, &frame, OIDO_MAX_CANDIDATES, OIDO_COMMAND_REACH);
-    oido_commands_advance(&search->commands, &search->pieces, &frame);
+    oido_commands_advance(&search->commands, &frame);
 
     /* Commands look further down, and must not change the text. */
     if (search->beam.hot_words)

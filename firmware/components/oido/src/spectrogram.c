@@ -25,7 +25,7 @@ void oido_spectrogram_open(oido_spectrogram *spectrogram, const oido_shape *shap
                            const int16_t *statistics, oido_stack *stack) {
     spectrogram->totals = oido_take(stack, oido_spectrogram_bytes(shape));
     spectrogram->values = (int16_t *)(spectrogram->totals + shape->mels) + OIDO_SUBSAMPLING;
-    spectrogram->fixed = statistics[oido_padded(shape->mels)] > 0 ? statistics : NULL;
+    spectrogram->fixed = statistics && statistics[oido_padded(shape->mels)] > 0 ? statistics : NULL;
     spectrogram->mels = shape->mels;
     spectrogram->stride = stride_of(shape);
     spectrogram->capacity = shape->window_frames * OIDO_SUBSAMPLING;
