@@ -3,6 +3,7 @@ oido_module(engine
         ${ENGINE}/include/oido.h
         ${ENGINE}/src/image_format.h
         ${ENGINE}/src/kernels.h
+        ${ENGINE}/src/logarithm.h
         ${ENGINE}/src/phrases_format.h
         ${ENGINE}/kernels/host/host.h
     SOURCES ${ENGINE_SOURCES}

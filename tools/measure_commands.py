@@ -6,8 +6,8 @@ Real commands are runs of two to five words, cut out of the split where a forced
 transcripts puts them. In a list of 100, up to 25 hold "on", "off" or a number, and each of those
 has a twin that differs in that one word and is not spoken.
 
-An hour of other speech is heard twice: cut at its pauses, and all of it cut into runs of two to five
-words, which gives a false accept every chance.
+An hour of other speech is heard twice: cut at its pauses, and all of it cut into runs of two to
+five words, which gives a false accept every chance.
 """
 
 import argparse
@@ -83,7 +83,9 @@ def cut(samples, scores, text, pieces, rng):
         # The model marks a word about a frame after it begins.
         low = max((after - 2) * FRAME, before * FRAME)
         edges.append(low + int(envelope[low : after * FRAME].argmin()))
-        if edges[-1] > PAUSE and loud[edges[-1]] == loud[edges[-1] - PAUSE]:
+        # It may also mark a word in the pause before it, and that word has yet to be said.
+        has_spoken = loud[edges[-1]] - loud[edges[pauses[-1]]] > PAUSE
+        if has_spoken and loud[edges[-1]] == loud[edges[-1] - PAUSE]:
             edges[-1] -= PAUSE // 2
             pauses.append(word)
     edges.append(len(samples))

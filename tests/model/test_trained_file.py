@@ -8,7 +8,7 @@ from support.random_model import random_conformer, random_transducer
 from support.small_image import score_error, speech
 
 from oidocli.errors import OidoError
-from oidocli.model import trained_file
+from oidocli.model import archive
 from oidocli.model.checkpoint import load_checkpoint
 from oidocli.model.conformer import FourBit, Streaming
 from oidocli.model.reference import Reference
@@ -67,7 +67,7 @@ def test_damage_is_refused_or_harmless(tmp_path):
 
 def test_a_later_version_asks_for_an_upgrade(tmp_path, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr(trained_file, "VERSION", 99)
+        later.setattr(archive, "VERSION", 99)
         write_trained(tmp_path / "a.oido", Trained(tiny(), None))
     with pytest.raises(OidoError, match="Upgrade"):
         load_checkpoint(tmp_path / "a.oido")

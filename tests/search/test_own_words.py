@@ -1,3 +1,4 @@
+import re
 import zlib
 
 import jiwer
@@ -108,6 +109,17 @@ def test_a_common_word_can_be_a_command(engine, lists):
     engine.use_words(lists(commands=["Good", "Stop", "Go"]))
     heard = engine.transcribe(said)
     assert (heard.text, heard.command.text) == ("good", "Good")
+
+
+def test_a_rarer_command_does_not_displace_the_one_that_is_heard(int8_build, lists, speech):
+    """As "fifteen" did "fifty". With no language model, the text is the scores' own best."""
+    engine = Engine(int8_build.image)
+    for samples, _ in sorted(speech, key=lambda one: len(one[0]))[:12]:
+        text = engine.transcribe(samples).text
+        ends = [found.end() for found in re.finditer(r"\w\b", text)]
+        rarer = [text[:end] + more + text[end:] for end in ends for more in ("s", "e", "n", "ed")]
+        engine.use_words(lists(commands=[text, *rarer], command_threshold=0))
+        assert engine.transcribe(samples).command.text == text
 
 
 def test_a_damaged_list_is_refused_or_harmless(engine, lists):

@@ -1,4 +1,4 @@
-"""What a build adds to the acoustic model: an enhancer, a language model, and the user's own words."""
+"""What a build adds to the acoustic model: an enhancer, a language model and the user's words."""
 
 from dataclasses import asdict, replace
 from functools import cached_property
@@ -39,8 +39,9 @@ class Additions:
 
     @cached_property
     def enhancer_origin(self) -> Origin | None:
-        path = self._recipe.profile.enhancer
-        return path and _origin(path, ENHANCER_CREDIT if path in ENHANCERS.values() else None)
+        if (path := self._recipe.profile.enhancer) is None:
+            return None
+        return _origin(path, ENHANCER_CREDIT if path in ENHANCERS.values() else None)
 
     def with_enhancer(self, acoustic: "Conformer") -> "Conformer":
         from oidocli.enhancer.file import check_suits, read_enhancer

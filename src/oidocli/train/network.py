@@ -224,7 +224,8 @@ class EnhancerBlock(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         x = x + self.convolution(x, None)
-        return x.add(self.feed_forward(x), alpha=0.5)
+        output: Tensor = x + 0.5 * self.feed_forward(x)
+        return output
 
 
 class Enhancer(nn.Module):

@@ -40,7 +40,7 @@ class Surroundings:
 
 def _draw(random: Generator, own: Sequence[Sound], made_up: Sequence[Sound]) -> Sound:
     sounds = own if own and random.random() < _OWN_SHARE else made_up
-    return sounds[random.integers(len(sounds))]
+    return sounds[int(random.integers(len(sounds)))]
 
 
 def _coloured(random: Generator, x: Signal, deviation_db: float, knots: int = 10) -> Signal:

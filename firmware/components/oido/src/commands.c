@@ -11,13 +11,15 @@
  * than one which it doubts. Past the knee, a nat counts three times. */
 #define KNEE (8 * OIDO_NAT)
 #define GREATEST_DOUBT (24 * OIDO_NAT)
-#define LEAST_EVIDENCE (7 * OIDO_NAT)
-#define LEAST_MARGIN (3 * OIDO_NAT / 2) /* over the next command */
+#define LEAST_EVIDENCE (6 * OIDO_NAT)
+#define POOR_FIT (8 * OIDO_NAT)
+#define LEAST_MARGIN (2 * OIDO_NAT) /* over the next command */
 /* The lead, of either sign, that takes a score half of the way from 500 to its limit. */
 #define HALFWAY_LEAD (4 * OIDO_NAT)
 
+/* The blank is never far behind, so it counts a half more: or a command could pass over a word. */
 static int32_t score_of(const oido_frame *frame, int32_t piece) {
-    const int32_t score = oido_score(frame, piece);
+    const int32_t score = oido_score(frame, piece) * (piece == frame->blank ? 3 : 2) / 2;
     return score + 2 * oido_min(score + KNEE, 0);
 }
 
@@ -30,7 +32,7 @@ static int32_t allowance_for_rarity(int32_t rarity, int32_t doubt) {
 
 /* But where the model is in no doubt, words that differ from the command were really said. */
 static int32_t allowance_for_doubt(int32_t doubt) {
-    return 7 * OIDO_NAT + 2 * doubt;
+    return 10 * OIDO_NAT + 2 * doubt;
 }
 
 int32_t oido_commands_bytes(const oido_shape *shape) {
@@ -122,10 +124,11 @@ static void extend(field *next, const oido_command_path *path, oido_cursor rest,
 /* How much a frame's likeliest classes together outweigh its best one. The model is too sure of
  * itself when it mishears, so this is at half scale. */
 static int32_t doubt_of(const oido_frame *frame) {
-    int32_t sum = oido_score(frame, frame->blank) / 2;
+    /* Most of it is in terms too small for oido_log_add. */
+    uint32_t sum = oido_exp(oido_score(frame, frame->blank) / 2);
     for (int32_t nth = 0; nth < frame->count; nth++)
-        sum = oido_log_add(sum, oido_score(frame, frame->candidates[nth]) / 2);
-    return sum;
+        sum += oido_exp(oido_score(frame, frame->candidates[nth]) / 2);
+    return oido_log(sum);
 }
 
 void oido_commands_advance(oido_commands *commands, const oido_frame *frame) {
@@ -160,13 +163,23 @@ void oido_commands_advance(oido_commands *commands, const oido_frame *frame) {
 typedef struct {
     uint16_t line;
     int32_t score, rarity;
-    /* Against the others. The model leans to common words, which says nothing about a list. */
-    int32_t standing;
+    int32_t standing; /* against the others */
 } ending;
+
+/* How much rarity adds to a standing, out of 2 * POOR_FIT. Where it cannot hear, the model leans to
+ * common words, which says nothing about a list. Where a phrase fits, its ear decides. */
+static int32_t weight_of_rarity(const oido_commands *commands) {
+    int32_t behind = POOR_FIT;
+    for (int32_t index = 0; index < commands->count; index++)
+        if (oido_ends_phrase(commands->list, commands->paths[index].cursor))
+            behind = oido_min(behind, -oido_total(commands->paths[index].alignments));
+    return oido_max(behind, 0);
+}
 
 oido_command oido_commands_verdict(const oido_commands *commands) {
     const oido_phrases *list = commands->list;
     const char *const text = (const char *)list;
+    const int32_t weight = weight_of_rarity(commands);
     ending best = {.standing = OIDO_IMPOSSIBLE};
     int32_t rival = OIDO_IMPOSSIBLE, decoy = OIDO_IMPOSSIBLE;
     for (int32_t index = 0; index < commands->count; index++) {
@@ -176,7 +189,7 @@ oido_command oido_commands_verdict(const oido_commands *commands) {
         ending one = {oido_phrase_at(list, path->cursor.first)->line, oido_total(path->alignments),
                       oido_rarity(&commands->index, oido_phrase_spelling(list, path->cursor.first)),
                       0};
-        one.standing = one.score + one.rarity / 2;
+        one.standing = one.score + one.rarity * weight / (2 * POOR_FIT);
         if (text[one.line] == 0) {
             decoy = oido_max(decoy, one.standing);
             continue;
