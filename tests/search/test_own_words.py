@@ -1,5 +1,6 @@
 import re
 import zlib
+from pathlib import Path
 
 import jiwer
 import numpy as np
@@ -8,10 +9,15 @@ import pytest
 from oidocli.bench.librispeech import load_split
 from oidocli.engine import Engine
 from oidocli.errors import OidoError
+from oidocli.image.reader import read_pieces
 from oidocli.native.engine import ffi
 from oidocli.simulator.chip import SimulatedChip
 from oidocli.speech import CHECK_TEXT, check_clip, known_answer_clip
+from oidocli.words.lists import compile_words
+from oidocli.words.settings import WordSettings
+from oidocli.words.spelling import Speller
 
+HOME_COMMANDS = Path(__file__).parents[2] / "tools" / "home_commands.txt"
 COMMANDS = ["Good morning!", "Good evening", "Good", "Good morning to you", "Lights on"]
 
 
@@ -120,6 +126,16 @@ def test_a_rarer_command_does_not_displace_the_one_that_is_heard(int8_build, lis
         rarer = [text[:end] + more + text[end:] for end in ends for more in ("s", "e", "n", "ed")]
         engine.use_words(lists(commands=[text, *rarer], command_threshold=0))
         assert engine.transcribe(samples).command.text == text
+
+
+@pytest.mark.parametrize("build", ["starter_build", "int8_build"])
+def test_scraps_of_other_speech_are_no_command(build, request, speech):
+    """With a small vocabulary too, in which every phrase has more pieces and looks rarer."""
+    image = request.getfixturevalue(build).image
+    engine, settings = Engine(image), WordSettings(commands=HOME_COMMANDS)
+    engine.use_words(compile_words(settings, Speller(read_pieces(image), "en")))
+    scraps = np.concatenate([samples for samples, _ in speech])[: 300 * 10_000].reshape(300, -1)
+    assert sum(bool(engine.transcribe(np.pad(one, 4000)).command.text) for one in scraps) <= 1
 
 
 def test_a_damaged_list_is_refused_or_harmless(engine, lists):

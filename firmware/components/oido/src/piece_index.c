@@ -3,6 +3,8 @@
 #include "phrases_format.h"
 
 #define ENDED (-1)
+#define LARGE_VOCABULARY 1024
+#define GREATEST_RARITY (4096 * OIDO_NAT)
 
 /* The byte of the `place`th piece in order, at `depth`. */
 static int32_t byte_of(const oido_piece_index *index, int32_t place, int32_t depth) {
@@ -73,6 +75,10 @@ static int32_t rarity_of_piece(int32_t piece, int32_t count) {
            oido_log(OIDO_NAT);
 }
 
+static int32_t independence(int32_t count) {
+    return oido_log((uint32_t)oido_clamp(count, 4, LARGE_VOCABULARY)) - oido_log(4);
+}
+
 int32_t oido_rarity(const oido_piece_index *index, const uint8_t *text) {
     int32_t least[OIDO_MAX_PHRASE_BYTES + 1]; /* of the text from each byte on */
     int32_t start = 0;
@@ -88,5 +94,7 @@ int32_t oido_rarity(const oido_piece_index *index, const uint8_t *text) {
                     oido_min(least[start], rarity_of_piece(piece, index->count) + least[end]);
         }
     }
-    return least[0];
+    /* Drawing them one by one ignores how they lean on each other, and short pieces lean more. */
+    return oido_min(least[0], GREATEST_RARITY) * independence(index->count) /
+           independence(LARGE_VOCABULARY);
 }
