@@ -3,7 +3,7 @@ extends: int8
 quantize:
   front_end_rank: 64
 measured:
-  size_bytes: 13720081
+  size_bytes: 13720145
   wer_test_clean: 3.66
   wer_test_other: 8.20
   rtf: 0.21

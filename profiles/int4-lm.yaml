@@ -8,7 +8,7 @@ language_model:
   recurrent_bits: 4
 hotword_strength: 1.5  # as in int8-lm
 measured:
-  size_bytes: 8995025
+  size_bytes: 8995089
   wer_test_clean: 3.41
   wer_test_other: 7.55
   rtf: 0.27

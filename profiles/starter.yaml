@@ -15,7 +15,7 @@ language_model:
   word_weight: 0.8
   pair_penalty: 0.8
 measured:
-  size_bytes: 4694822
+  size_bytes: 4694886
   wer_test_clean: 17.40
   wer_test_other: 32.86
   rtf: 0.19

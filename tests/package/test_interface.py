@@ -55,7 +55,7 @@ def test_files_samples_and_blocks_give_one_result_on_both_devices(starter_cache,
         ("bench sp", "speed"),
         ("transcribe --form", "--format"),
         ("build --profile int4", "int4 int4-lm"),
-        ("flash --profile fa", "fast"),
+        ("flash --profile fa", "far-field fast"),
         ("build --target x", "xiao-esp32s3-sense"),
     ],
 )
