@@ -25,6 +25,7 @@ SPANISH = Speller([" ", *string.ascii_lowercase, *"áéíóúñ"], "es")
         (ENGLISH, "101", [" one hundred and one", " one hundred one", " a hundred and one"]),
         (ENGLISH, "---", []),
         (SPANISH, "¿An\u0303o 16?", [" año dieciséis"]),
+        (Speller([" ", *"acol·"], "ca"), "Col·la!", [" col la", " col·la"]),
     ],
 )
 def test_phrases_as_people_write_them(speller, phrase, spellings):

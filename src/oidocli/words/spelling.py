@@ -46,6 +46,9 @@ class Speller:
         ways = [" ".join(way) for way in islice(product(*map(self._part, parts)), MOST_SPELLINGS)]
         if re.search(rf"\w(?:{_HYPHEN}|\.)\w", word) and not re.search(r"\d", word):
             ways.append(self._letters("".join(parts)))
+        marked = re.sub(r"^\W+|\W+$", "", word.lower())
+        if len(parts) > 1 and set(marked) <= self._alphabet:  # as Catalan's "col·la"
+            ways.append(marked)
         return ways
 
     def _part(self, part: str) -> list[str]:
