@@ -164,7 +164,7 @@ def synthetic_speech(folder):
 
 
 def conditions(noise_folder, room_folder, rng):
-    """Ways to change a clip, by name: three kinds, and each room by itself."""
+    """Ways to change a clip, by name: with a room drawn at random, and with each by itself."""
     noises, rooms = load_sounds(noise_folder), load_sounds(room_folder)
 
     def in_noise(clip):
@@ -176,10 +176,12 @@ def conditions(noise_folder, room_folder, rng):
     def in_room(clip):
         return reverberate(clip, rooms[rng.integers(len(rooms))])
 
-    each = zip(audio_files(room_folder), rooms, strict=True)
-    return {"as recorded": lambda clip: clip, "noise": in_noise, "rooms": in_room}, {
-        file.stem: functools.partial(reverberate, response=room) for file, room in each
+    roomless = {"as recorded": lambda clip: clip, "noise": in_noise}
+    each_room = {
+        file.stem: functools.partial(reverberate, response=room)
+        for file, room in zip(audio_files(room_folder), rooms, strict=True)
     }
+    return roomless | {"rooms": in_room}, roomless | each_room
 
 
 def near_misses(sets, rng):
@@ -240,7 +242,7 @@ def main():
     sets, others = real_speech(engine, pieces, arguments.data, arguments.split, rng)
     if arguments.synthetic:
         sets["synthetic"] = synthetic_speech(arguments.synthetic)
-    changes, rooms = conditions(arguments.noise, arguments.rooms, rng)
+    changes, by_room = conditions(arguments.noise, arguments.rooms, rng)
     for way, spoken in list(others.items()):
         harder = [(text, changes[rng.choice(["noise", "rooms"])](clip)) for text, clip in spoken]
         others[f"{way}, in noise or rooms"] = harder
@@ -259,9 +261,7 @@ def main():
 
     print(f"{'threshold':72}", *(f"{threshold:7}" for threshold in THRESHOLDS))
     for name, lists in sets.items():
-        for condition, change in (changes | rooms).items():
-            if condition == "rooms":
-                continue
+        for condition, change in by_room.items():
             right, wrong = [], []
             for lines, spoken in lists:
                 heard = hear(lines, [change(clip) for _, clip in spoken])

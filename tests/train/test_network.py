@@ -14,7 +14,7 @@ from support.small_image import calibration, changed, image_of, score_error, spe
 
 from oidocli.engine import Engine
 from oidocli.model.checkpoint import load_checkpoint
-from oidocli.model.conformer import ESTIMATE_WEIGHT, Streaming
+from oidocli.model.conformer import Streaming
 from oidocli.model.reference import Reference
 from oidocli.model.transducer import decode
 from oidocli.train import transducer, untrained
@@ -127,7 +127,7 @@ def test_a_new_vocabulary_keeps_the_rows_of_known_pieces():
 def test_the_enhancer_equals_the_reference():
     model, samples = with_enhancer(MODEL), speech()[: 300 * 160]
     heard = LogMel(model.features, None)(torch.from_numpy(samples / np.float32(32768)))
-    both = heard + ESTIMATE_WEIGHT * Enhancer(model.enhancer)(heard[None])[0]
+    both = heard + Enhancer(model.enhancer)(heard[None])[0]
     expected = Reference(model, threads=1, taps=True).activations(samples)["features"]
     assert np.allclose((both - both.mean(0)) / both.std(0), expected, atol=2e-3)
     assert not np.allclose(heard, expected, atol=0.5)

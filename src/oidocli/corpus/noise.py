@@ -1,5 +1,6 @@
 """Noise, other talkers and rooms. Signals are float32 at 16 kHz, on any scale."""
 
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -25,6 +26,11 @@ def load_sounds(path: Path) -> list[Samples]:
         if not sound.any():
             raise OidoError(f"{file} is silent.", "Remove it, or record it again.")
     return sounds
+
+
+def checksums(sounds: Sequence[Sound]) -> list[int]:
+    """For the key of a run that must not resume with other sounds."""
+    return [zlib.crc32(sound.tobytes()) for sound in sounds]
 
 
 def mix(rng: Generator, speech: Sound, noise: Sound, snr_db: float) -> Signal:

@@ -137,6 +137,8 @@ class Enhancer:
     """Estimates what an utterance's normalised features would be without noise and echo.
 
     A row is four frames side by side, and its estimate is 2 * sigmoid(gates) * row + addends.
+    The encoder hears the row plus its estimate, normalised again: the estimate alone is blurred
+    where it is unsure, and is recognised worse than the sum.
     """
 
     filters: Floats  # (mels, 257): the bands that it was trained on
@@ -145,11 +147,6 @@ class Enhancer:
     norm: Norm
     gates: Linear  # (4 * mels, width), and so is the next
     addends: Linear
-
-
-# The encoder hears features + ESTIMATE_WEIGHT * estimate, normalised again. The estimate alone is
-# blurred where it is unsure, and is recognised worse than the sum.
-ESTIMATE_WEIGHT = 1.0
 
 
 @dataclass(frozen=True)

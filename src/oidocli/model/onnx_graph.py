@@ -11,7 +11,6 @@ import onnx
 from onnx import helper, numpy_helper
 
 from oidocli.model.conformer import (
-    ESTIMATE_WEIGHT,
     Attention,
     Block,
     Conformer,
@@ -149,7 +148,7 @@ def _enhance(g: _Graph, enhancer: Enhancer, features: str) -> str:
     estimate = g.op(
         "Add", g.op("Mul", g.op("Mul", gates, 2.0), rows), g.linear(enhancer.addends, x)
     )
-    x = g.op("Add", rows, g.op("Mul", estimate, ESTIMATE_WEIGHT))
+    x = g.op("Add", rows, estimate)
     return g.op("Slice", g.op("Reshape", x, [-1, mels]), [0], hops)
 
 

@@ -70,13 +70,14 @@ def load_profile(reference: str) -> Profile:
     if name.startswith("."):
         raise OidoError(f"The profile's name, {name}, starts with a dot.", "Rename the file.")
 
+    model, quantization = _model(chain), _quantization(chain)
     return Profile(
         name,
         chain[0].content.description or "",
-        _model(chain),
-        _quantization(chain),
+        model,
+        quantization,
         _language_model(chain),
-        _enhancer(chain),
+        _enhancer(chain, streams=quantization.streaming),
         _words(chain),
         LiveChoices(**_inherited(chain, vars(LiveChoices()))),
         _inherited(chain, ["application_kib"]).get("application_kib", APPLICATION_KIB),
@@ -148,11 +149,11 @@ def _language_model(chain: list[Document]) -> LanguageModelChoice | None:
     return None if settings is None else LanguageModelChoice(**settings)
 
 
-def _enhancer(chain: list[Document]) -> Path | None:
+def _enhancer(chain: list[Document], *, streams: bool) -> Path | None:
     document = next((d for d in chain if "enhancer" in d.content.model_fields_set), None)
     if document is None or not (file := document.content.enhancer):
         return None
-    if _quantization(chain).streaming:
+    if streams:
         raise OidoError(
             f"{document.where('enhancer')}: an enhancer needs whole utterances, and "
             f"{chain[0].path.name} streams.",

@@ -3,7 +3,7 @@
 import numpy as np
 
 from oidocli.image.tensors import Tensor
-from oidocli.model.conformer import ESTIMATE_WEIGHT, Enhancer
+from oidocli.model.conformer import Enhancer
 from oidocli.native.engine import lib
 from oidocli.quantize import elementwise, products
 from oidocli.quantize.calibration import Statistics, under
@@ -42,6 +42,6 @@ def quantize_enhancer(enhancer: Enhancer, seen: dict[str, Statistics]) -> list[T
     norm, normed = elementwise.norm_before(enhancer.norm, seen["enhancer.output"], readers)
     bits = elementwise.gate_bits(seen["enhancer.gates"].peak())
     gates = products.linear(enhancer.gates, normed, 2.0**bits, [places(row)])
-    gate, _ = elementwise.gate(np.full(row, 2 * ESTIMATE_WEIGHT), bits)
-    addends = products.linear(enhancer.addends, normed, unit * ESTIMATE_WEIGHT, [places(row)])
+    gate, _ = elementwise.gate(np.full(row, 2.0), bits)
+    addends = products.linear(enhancer.addends, normed, unit, [places(row)])
     return [*result, norm, *gates, gate, *addends]

@@ -74,7 +74,7 @@ class AcousticRecipe(Recipe):
         torch.manual_seed(batch)
         eased = min(step / self.steps / _EASING, 1) if self._plan.from_scratch else 1
         features, clips = self._batch(batch, self._plan.augmentation * eased)
-        with torch.autocast(self.device.type, torch.bfloat16, self.product_dtype == torch.bfloat16):
+        with self.quick_products():
             loss = self._loss(features, clips)
         # By the second of a full batch, so that a small batch counts for less.
         self.descend(loss / self._plan.batch_seconds, _LONGEST_GRADIENT)

@@ -1,6 +1,5 @@
 """Rooms, noise and masks. `strength` scales how often or how widely each is applied."""
 
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -37,7 +36,7 @@ class Augmenter:
     @property
     def key(self) -> object:
         """Changes with the sounds."""
-        return [[zlib.crc32(s.tobytes()) for s in sounds] for sounds in (self._noises, self._rooms)]
+        return [noise.checksums(self._noises), noise.checksums(self._rooms)]
 
     def or_speechless(self, clip: Clip, strength: float, random: Generator) -> Clip:
         """Now and then noise alone: a model that has only heard speech finds words in anything."""

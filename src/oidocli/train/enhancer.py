@@ -58,7 +58,7 @@ class EnhancerRecipe(Recipe):
 
     def training_step(self, step: int) -> None:
         heard, wanted = self._batch(step + _VALIDATION_BATCHES)
-        with torch.autocast(self.device.type, torch.bfloat16, self.product_dtype == torch.bfloat16):
+        with self.quick_products():
             estimate = self.network(heard)
         self.descend(torch.nn.functional.mse_loss(estimate, wanted), _LONGEST_GRADIENT)
 

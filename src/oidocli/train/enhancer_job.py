@@ -1,15 +1,13 @@
 """`oido train enhancer`, from the user's files to the enhancer's."""
 
 import shutil
-import zlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from oidocli.audio import SAMPLE_RATE, Samples
+from oidocli.audio import SAMPLE_RATE
 from oidocli.audio.folders import audio_files
 from oidocli.corpus import Utterance
-from oidocli.corpus.noise import load_sounds
+from oidocli.corpus.noise import checksums, load_sounds
 from oidocli.enhancer import BLOCKS, WIDTH
 from oidocli.enhancer.file import write_enhancer
 from oidocli.errors import OidoError
@@ -49,7 +47,9 @@ def train_enhancer(
         surroundings = Surroundings(speech, noises, rooms, count=round(100 * hours) + 20)
         recipe = EnhancerRecipe(untrained, features, speech, surroundings, hours)
 
-        run = key(audio_key(rows), _marks(noises), _marks(rooms), features.filters.tolist(), hours)
+        run = key(
+            audio_key(rows), checksums(noises), checksums(rooms), features.filters.tolist(), hours
+        )
         checkpoint = work / f"{run[:12]}.ckpt"
         minutes = sum(map(len, speech)) / SAMPLE_RATE / 60
         amount = f"{len(speech):,} recordings, {minutes:,.1f} minutes"
@@ -63,7 +63,3 @@ def train_enhancer(
 
 def describe(left: float) -> str:
     return f"error {100 * left:.1f} % of that without it"
-
-
-def _marks(sounds: Sequence[Samples]) -> list[int]:
-    return [zlib.crc32(sound.tobytes()) for sound in sounds]

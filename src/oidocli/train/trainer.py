@@ -77,6 +77,11 @@ class Recipe(LightningModule):
         for schedule in self.trainer.lr_scheduler_configs:
             schedule.scheduler.step()  # type: ignore[call-arg]
 
+    def quick_products(self) -> torch.autocast:
+        """Within this, PyTorch's own layers multiply in `product_dtype`."""
+        is_native = self.product_dtype == torch.bfloat16
+        return torch.autocast(self.device.type, torch.bfloat16, is_native)
+
     @property
     def product_dtype(self) -> torch.dtype:
         """bfloat16 where the hardware multiplies it; emulated, it is slower than float32."""

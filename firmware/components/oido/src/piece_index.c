@@ -28,8 +28,15 @@ void oido_piece_index_open(oido_piece_index *index, const oido_shape *shape, oid
                            oido_stack *stack) {
     const int32_t count = shape->classes - 1;
     uint16_t *order = oido_take(stack, count * (int32_t)sizeof *order);
-    *index = (oido_piece_index){pieces, order, count};
-    for (int32_t piece = 0; piece < count; piece++) {
+    *index = (oido_piece_index){pieces, order, count, false};
+}
+
+void oido_piece_index_sort(oido_piece_index *index) {
+    if (index->is_sorted)
+        return;
+    index->is_sorted = true;
+    uint16_t *const order = index->order;
+    for (int32_t piece = 0; piece < index->count; piece++) {
         order[piece] = (uint16_t)piece;
         int32_t low = 0;
         for (int32_t high = piece; low < high;) {
@@ -68,11 +75,11 @@ int32_t oido_narrow_pieces(const oido_piece_index *index, oido_piece_range *rang
 }
 
 /* SentencePiece lists the commonest pieces first, and by Zipf's law the nth has 1 / n of the first
- * one's share. */
-static int32_t rarity_of_piece(int32_t piece, int32_t count) {
+ * one's share. So a piece's rarity is oido_log(piece + 2) plus this, which makes the shares add up.
+ */
+static int32_t zipf_offset(int32_t count) {
     const int32_t one = oido_log(1), sum_of_shares = oido_log((uint32_t)count + 1) - one;
-    return oido_log((uint32_t)piece + 2) - one + oido_log((uint32_t)oido_max(sum_of_shares, 1)) -
-           oido_log(OIDO_NAT);
+    return oido_log((uint32_t)oido_max(sum_of_shares, 1)) - oido_log(OIDO_NAT) - one;
 }
 
 static int32_t independence(int32_t count) {
@@ -81,6 +88,7 @@ static int32_t independence(int32_t count) {
 
 int32_t oido_rarity(const oido_piece_index *index, const uint8_t *text) {
     int32_t least[OIDO_MAX_PHRASE_BYTES + 1]; /* of the text from each byte on */
+    const int32_t offset = zipf_offset(index->count);
     int32_t start = 0;
     while (text[start] != 0)
         start++;
@@ -91,7 +99,7 @@ int32_t oido_rarity(const oido_piece_index *index, const uint8_t *text) {
             const int32_t piece = oido_narrow_pieces(index, &range, text[end++]);
             if (piece >= 0)
                 least[start] =
-                    oido_min(least[start], rarity_of_piece(piece, index->count) + least[end]);
+                    oido_min(least[start], oido_log((uint32_t)piece + 2) + offset + least[end]);
         }
     }
     /* Drawing them one by one ignores how they lean on each other, and short pieces lean more. */

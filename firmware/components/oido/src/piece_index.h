@@ -9,6 +9,7 @@ typedef struct {
     oido_pieces pieces;
     uint16_t *order;
     int32_t count;
+    bool is_sorted;
 } oido_piece_index;
 
 /* The pieces order[first..end] share their first `depth` bytes. */
@@ -20,6 +21,9 @@ typedef struct {
 int32_t oido_piece_index_bytes(const oido_shape *shape);
 void oido_piece_index_open(oido_piece_index *index, const oido_shape *shape, oido_pieces pieces,
                            oido_stack *stack);
+
+/* Call it before any of the following. Only the first call takes time. */
+void oido_piece_index_sort(oido_piece_index *index);
 
 static inline oido_piece_range oido_all_pieces(const oido_piece_index *index) {
     return (oido_piece_range){0, index->count, 0};

@@ -42,6 +42,8 @@ oido_status oido_search_use_words(oido_search *search, const void *lists, size_t
     const bool favours_any = hot_words && hot_words->count > 0 && hot_words->setting > 0;
     search->beam.hot_words = favours_any ? hot_words : NULL;
     search->commands.list = found[OIDO_COMMANDS];
+    if (search->commands.list)
+        oido_piece_index_sort(&search->commands.index);
     return OIDO_OK;
 }
 
